@@ -1,0 +1,3 @@
+from binomix.command import main
+
+raise SystemExit(main())

@@ -1,0 +1,14 @@
+from collections.abc import Callable
+from typing import Self, final
+
+from . import distribution, files, mean
+
+__all__ = ["Runner", "available_cpus", "distribution", "files", "mean"]
+
+@final
+class Runner:
+    def __new__(cls, workers: int, on_progress: Callable[[float], None]) -> Self: ...
+    @property
+    def workers(self) -> int: ...
+
+def available_cpus() -> int: ...

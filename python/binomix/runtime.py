@@ -1,0 +1,62 @@
+"""Seeds, worker threads and progress bars."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from binomix import _core
+from binomix.options import check_flag, check_whole
+
+RandomSource: TypeAlias = (
+    int | np.integer[Any] | np.random.Generator | np.random.SeedSequence | None
+)
+
+MAX_WORKERS = 1024
+
+
+def draw_seed(rng: RandomSource) -> int:
+    """The one number from which the core derives all the random streams of a call."""
+    try:
+        generator = np.random.default_rng(rng)
+    except (TypeError, ValueError) as error:
+        raise type(error)(
+            f"rng must be None, a non-negative integer or a numpy Generator; got {rng!r}"
+        ) from None
+    return int(generator.integers(2**63))
+
+
+def count_workers(workers: int | None) -> int:
+    """`workers`, else what the environment allows. As in SciPy, -1 asks for every CPU."""
+    if workers is None:
+        for variable in ("RAYON_NUM_THREADS", "OMP_NUM_THREADS"):
+            setting = os.environ.get(variable, "")
+            if setting.isdecimal() and int(setting) > 0:
+                return min(int(setting), _core.available_cpus())
+    if workers is None or (isinstance(workers, int) and workers == -1):
+        return _core.available_cpus()
+    return check_whole("workers", workers, low=1, high=MAX_WORKERS)
+
+
+@contextmanager
+def running(workers: int | None, progress: bool | None) -> Iterator[_core.Runner]:
+    """A runner for core jobs. Slow ones get a bar: by default, only on a terminal."""
+    hidden = None if progress is None else not check_flag("progress", progress)
+    bar = None
+
+    def show(fraction: float) -> None:
+        nonlocal bar
+        if bar is None:
+            from tqdm import tqdm
+
+            layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+            bar = tqdm(total=1.0, disable=hidden, leave=False, bar_format=layout)
+        bar.update(fraction - bar.n)
+
+    try:
+        yield _core.Runner(count_workers(workers), show)
+    finally:
+        if bar is not None:
+            bar.close()

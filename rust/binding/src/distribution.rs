@@ -1,0 +1,6 @@
+//! `binomix._core.distribution`.
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod distribution {}

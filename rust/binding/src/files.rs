@@ -1,0 +1,6 @@
+//! `binomix._core.files`.
+
+use pyo3::prelude::*;
+
+#[pymodule(submodule)]
+pub mod files {}

@@ -1,0 +1,5 @@
+//! The numerical core of binomix. It takes slices and plain structs, and knows nothing of Python.
+
+pub mod files;
+pub mod mean;
+pub mod runtime;

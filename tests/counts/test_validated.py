@@ -1,0 +1,71 @@
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+from binomix.counts import validate_counts
+
+
+@pytest.mark.parametrize(
+    "successes",
+    [
+        [1, 2, 3],
+        [1.0, 2.0, 3.0],
+        np.array([1, 2, 3], np.uint8),
+        np.array([1, 2, 3], np.float16),
+        np.array([1, 2, 3], object),
+        np.ma.array([1, 2, 3]),
+        pd.Series([1, 2, 3], dtype="Int64"),
+        pl.Series([1, 2, 3]),
+    ],
+)
+def test_accepts_whole_numbers_in_any_container(successes):
+    counts = validate_counts(successes, 5)
+    assert counts.successes.tolist() == [1, 2, 3]
+    assert counts.trials.tolist() == [5, 5, 5]
+
+
+@pytest.mark.parametrize(
+    ("successes", "trials", "message"),
+    [
+        ([1, 2.5], 5, r"whole numbers, but successes\[1\] is 2.5"),
+        ([1, 2], [5, -1], r"negative, but trials\[1\] is -1"),
+        ([1, 7], [5, 6], r"exceed trials, but successes\[1\] is 7"),
+        ([1, np.nan], 5, r"missing, but successes\[1\]"),
+        ([None, 1], 5, r"missing, but successes\[0\]"),
+        (pd.Series([1, None], dtype="Int64"), 5, r"missing, but successes\[1\]"),
+        (np.ma.array([1, 2], mask=[False, True]), 5, r"masked, but successes\[1\]"),
+        ([1], [np.inf], r"at most .* trials\[0\] is inf"),
+        ([1], [10**30], r"at most .* trials\[0\]"),
+        ([1, 2, 3], [5, 5], "successes has 3 values but trials has 2"),
+        ([], [], "successes is empty"),
+        ([[1, 2]], 5, "one value per unit"),
+        ([0, 0], 0, "0 for every unit"),
+    ],
+)
+def test_errors_name_the_argument_and_position(successes, trials, message):
+    with pytest.raises(ValueError, match=message):
+        validate_counts(successes, trials)
+
+
+def test_text_is_not_a_count():
+    with pytest.raises(TypeError, match=r"successes\[0\] is '1'"):
+        validate_counts(["1", "2"], 5)
+
+
+def test_units_without_trials_are_left_out_and_counted():
+    counts = validate_counts([1, 0, 2], [3, 0, 4])
+    assert (counts.n_units, counts.n_dropped) == (2, 1)
+    assert counts.kept.tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize("scale", [1, 10**11])
+def test_tally_merges_equal_units(scale):
+    rng = np.random.default_rng(0)
+    trials = rng.integers(1, 5, 200) * scale
+    successes = rng.integers(0, 2, 200)
+    tally = validate_counts(successes, trials).tally
+    expected = sorted(Counter(zip(trials, successes, strict=True)).items())
+    assert [((n, x), units) for x, n, units in zip(*tally, strict=True)] == expected
