@@ -1,9 +1,11 @@
 """What all results have in common."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from binomix.arrays import Floats
@@ -40,10 +42,34 @@ class Result(ABC):
         """The result as a table. By default it is one row of the attributes."""
         return {name: [value] for name, value in self.to_dict().items()}
 
+    def to_text(self) -> str:
+        """The result as the command prints it. Override this where `repr` shortens a table."""
+        return str(self)
+
     def to_frame(self) -> "pd.DataFrame":
         """The result as a pandas data frame."""
         frame: pd.DataFrame = import_extra("pandas", extra="frames").DataFrame(self.columns())
         return frame
+
+
+def plain(value: Any) -> Any:
+    """`value` in the types that strict JSON has. A number that is not finite becomes None."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, np.ndarray | np.generic):
+        exact = value.dtype.kind in "biuU" or (value.dtype.kind == "f" and np.isfinite(value).all())
+        return value.tolist() if exact else plain(value.tolist())
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, Result):
+        return plain(value.to_dict())
+    if isinstance(value, Mapping):
+        return {str(name): plain(item) for name, item in value.items()}
+    if hasattr(value, "_asdict"):
+        return plain(value._asdict())
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return str(value)
 
 
 def format_table(columns: Columns, *, max_rows: int | None = None) -> str:
@@ -69,3 +95,8 @@ def format_value(value: object) -> str:
     if 0 < 1 - value < 0.001:
         return f"{value:.{3 - int(f'{1 - value:e}'.partition('e')[2])}f}"
     return f"{value:.4f}"
+
+
+def plural(count: int, noun: str) -> str:
+    """The count with its noun: "1 row", "1,535 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
