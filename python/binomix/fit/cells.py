@@ -1,0 +1,120 @@
+"""The cells on which a distribution is fitted, and each unit's likelihood for each cell.
+
+Everything is on the logit scale, where rates near 0 and near 1 keep their precision.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_expit, ndtr, ndtri, xlogy
+
+from binomix.arrays import Floats
+
+# Standard errors beyond which a unit's likelihood is taken as zero.
+REACH = 5.0
+# Past this many distinct counts, those that the cells cannot tell apart are merged.
+MAX_ROWS = 2000
+
+_BLUR = ndtri((np.arange(9) + 0.5) / 9)
+
+
+class Rows(NamedTuple):
+    """Counts as floats, each with the number of units that it stands for."""
+
+    successes: Floats
+    trials: Floats
+    units: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A data set reduced to what the fit needs."""
+
+    edges: Floats
+    rows: Rows
+    likelihood: Floats
+    """Shape (rows, cells): the mean over each cell, up to a factor for each row."""
+
+    @property
+    def middles(self) -> Floats:
+        return (self.edges[1:] + self.edges[:-1]) / 2
+
+    @property
+    def widths(self) -> Floats:
+        return np.diff(self.edges)
+
+
+def make_cells(rows: Rows) -> Cells:
+    edges = _choose_edges(rows)
+    if len(rows.units) > MAX_ROWS:
+        rows = _merge_similar(rows, edges)
+    return Cells(edges, rows, _cell_likelihood(rows, edges))
+
+
+def empirical_logit(successes: Floats, trials: Floats) -> tuple[Floats, Floats]:
+    """The logit of the raw rate and its standard error, finite for any counts."""
+    hits, misses = successes + 0.5, trials - successes + 0.5
+    return np.log(hits) - np.log(misses), np.sqrt(1 / hits + 1 / misses)
+
+
+def deviance(successes: Floats, trials: Floats, logits: Floats) -> Floats:
+    """Twice the log likelihood lost at `logits`, with a row for each unit."""
+    hits, misses = successes[:, None], (trials - successes)[:, None]
+    best = xlogy(hits, hits / trials[:, None]) + xlogy(misses, misses / trials[:, None])
+    log_rate = log_expit(logits)
+    lost: Floats = best - hits * log_rate - misses * log_expit(-logits)
+    return 2 * np.maximum(lost, 0)
+
+
+def _choose_edges(rows: Rows) -> Floats:
+    """Edges that resolve wherever the true rates may lie, at whatever scale."""
+    centre, error = empirical_logit(rows.successes, rows.trials)
+    pooled, pooled_error = empirical_logit(rows.units @ rows.successes, rows.units @ rows.trials)
+    low = float(np.min(np.append(centre - REACH * error, pooled - REACH * pooled_error)))
+    high = float(np.max(np.append(centre + REACH * error, pooled + REACH * pooled_error)))
+
+    running = np.cumsum(rows.units)
+    sample = np.searchsorted(running, (np.arange(256) + 0.5) / 256 * running[-1])
+    blurred = np.sort(centre[sample, None] + error[sample, None] * _BLUR, axis=None)
+    among_units = blurred[np.linspace(0, len(blurred) - 1, 48).astype(int)]
+    # True rates can be far closer together than raw ones, and then they are near the pooled rate.
+    first, last = np.arcsinh((np.array([low, high]) - pooled) / (2 * pooled_error))
+    near_pooled = pooled + 2 * pooled_error * np.sinh(np.linspace(first, last, 40)[1:-1])
+    edges = np.unique(np.concatenate([among_units, near_pooled, np.linspace(low, high, 24)]))
+    return edges[np.diff(edges, prepend=-np.inf) > 1e-10]
+
+
+def _merge_similar(rows: Rows, edges: Floats) -> Rows:
+    """Average the counts that share a quarter of a cell and have nearly the same trials."""
+    centre, _ = empirical_logit(rows.successes, rows.trials)
+    quarter = np.interp(centre, edges, 4.0 * np.arange(len(edges))).astype(np.int64)
+    key = (3 * np.log2(rows.trials)).astype(np.int64) * (4 * len(edges)) + quarter
+    units = np.bincount(key, rows.units)
+    used = units > 0
+    successes, trials = (
+        np.bincount(key, rows.units * column)[used] / units[used]
+        for column in (rows.successes, rows.trials)
+    )
+    return Rows(successes, trials, units[used].astype(np.float64))
+
+
+def _cell_likelihood(rows: Rows, edges: Floats) -> Floats:
+    """The likelihood is a normal curve in the signed root of the deviance, which is nearly linear
+    within a cell. So its mean has a closed form, even where it is far narrower than the cell."""
+    above = np.log(np.maximum(rows.successes, 1e-300)) - np.log(
+        np.maximum(rows.trials - rows.successes, 1e-300)
+    )
+    root = np.copysign(
+        np.sqrt(deviance(rows.successes, rows.trials, edges)), edges - above[:, None]
+    )
+    start, stop = root[:, :-1], root[:, 1:]
+    tail = ndtr(-np.abs(root))
+    area = np.where(
+        (start < 0) & (stop > 0), 1 - tail[:, :-1] - tail[:, 1:], np.abs(np.diff(tail, axis=1))
+    )
+    likelihood: Floats = np.exp(-((start + stop) ** 2) / 8) / np.sqrt(2 * np.pi)
+    np.divide(area, stop - start, out=likelihood, where=stop - start > 1e-3)
+    likelihood /= likelihood.max(axis=1, keepdims=True)
+    # The floor keeps logarithms finite and products clear of slow subnormal numbers.
+    return np.maximum(likelihood, 1e-100)
