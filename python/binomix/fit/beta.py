@@ -8,6 +8,8 @@ from binomix.fit.candidates import Candidates, normalise
 from binomix.fit.cells import Cells, empirical_logit
 
 _CONCENTRATIONS = 16
+# On the logit scale. A smaller one narrows the intervals of a few units, and costs coverage.
+_PRIOR_SPREAD = 2.5
 _MEAN_STEPS = np.linspace(-3.2, 3.2, 9)
 
 
@@ -39,7 +41,7 @@ def _beta_grid(cells: Cells, concentrations: Floats) -> tuple[Floats, Floats]:
     a, b = concentration * expit(mean), concentration * expit(-mean)
 
     # Jeffreys' prior on the mean, and a half-Cauchy on the logits' approximate spread.
-    spread = np.sqrt(1 / a + 1 / b)
+    spread = np.sqrt(1 / a + 1 / b) / _PRIOR_SPREAD
     log_prior = (log_expit(mean) + log_expit(-mean)) / 2 + np.log(
         error[:, None] * spread / (1 + spread**2)
     )

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_expit, ndtr, ndtri, xlogy
+from scipy.special import ndtr, ndtri, xlogy
 
 from binomix.arrays import Floats
+from binomix.counts import Tally
 
-# Standard errors beyond which a unit's likelihood is taken as zero.
-REACH = 5.0
 # Past this many distinct counts, those that the cells cannot tell apart are merged.
 MAX_ROWS = 2000
 
@@ -25,6 +24,13 @@ class Rows(NamedTuple):
     successes: Floats
     trials: Floats
     units: Floats
+
+    @classmethod
+    def from_tally(cls, tally: Tally) -> "Rows":
+        return cls(*(column.astype(np.float64) for column in tally))
+
+    def take(self, part: slice) -> "Rows":
+        return Rows(*(column[part] for column in self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +55,7 @@ def make_cells(rows: Rows) -> Cells:
     edges = _choose_edges(rows)
     if len(rows.units) > MAX_ROWS:
         rows = _merge_similar(rows, edges)
-    return Cells(edges, rows, _cell_likelihood(rows, edges))
+    return Cells(edges, rows, cell_likelihood(rows, edges))
 
 
 def empirical_logit(successes: Floats, trials: Floats) -> tuple[Floats, Floats]:
@@ -62,8 +68,11 @@ def deviance(successes: Floats, trials: Floats, logits: Floats) -> Floats:
     """Twice the log likelihood lost at `logits`, with a row for each unit."""
     hits, misses = successes[:, None], (trials - successes)[:, None]
     best = xlogy(hits, hits / trials[:, None]) + xlogy(misses, misses / trials[:, None])
-    log_rate = log_expit(logits)
-    lost: Floats = best - hits * log_rate - misses * log_expit(-logits)
+    # The logs of the rate and of its complement share this term, and neither loses precision.
+    shared = np.log1p(np.exp(-np.abs(logits)))
+    lost: Floats = (
+        best + hits * (shared - np.minimum(logits, 0)) + misses * (shared + np.maximum(logits, 0))
+    )
     return 2 * np.maximum(lost, 0)
 
 
@@ -71,8 +80,9 @@ def _choose_edges(rows: Rows) -> Floats:
     """Edges that resolve wherever the true rates may lie, at whatever scale."""
     centre, error = empirical_logit(rows.successes, rows.trials)
     pooled, pooled_error = empirical_logit(rows.units @ rows.successes, rows.units @ rows.trials)
-    low = float(np.min(np.append(centre - REACH * error, pooled - REACH * pooled_error)))
-    high = float(np.max(np.append(centre + REACH * error, pooled + REACH * pooled_error)))
+    hits = np.append(rows.successes, rows.units @ rows.successes)
+    misses = np.append(rows.trials, rows.units @ rows.trials) - hits
+    low, high = -_highest_logit(misses, hits), _highest_logit(hits, misses)
 
     running = np.cumsum(rows.units)
     sample = np.searchsorted(running, (np.arange(256) + 0.5) / 256 * running[-1])
@@ -83,6 +93,14 @@ def _choose_edges(rows: Rows) -> Floats:
     near_pooled = pooled + 2 * pooled_error * np.sinh(np.linspace(first, last, 40)[1:-1])
     edges = np.unique(np.concatenate([among_units, near_pooled, np.linspace(low, high, 24)]))
     return edges[np.diff(edges, prepend=-np.inf) > 1e-10]
+
+
+def _highest_logit(hits: Floats, misses: Floats) -> float:
+    """Where every likelihood has died away, about five standard errors out."""
+    hits, misses = hits + 0.5, misses + 0.5
+    # A small count bounds its own rate firmly from above, but loosely from below.
+    reach = np.hypot(np.log1p(5 / np.sqrt(hits) + 10 / hits), 5 / np.sqrt(misses))
+    return float(np.max(np.log(hits / misses) + reach))
 
 
 def _merge_similar(rows: Rows, edges: Floats) -> Rows:
@@ -99,7 +117,7 @@ def _merge_similar(rows: Rows, edges: Floats) -> Rows:
     return Rows(successes, trials, units[used].astype(np.float64))
 
 
-def _cell_likelihood(rows: Rows, edges: Floats) -> Floats:
+def cell_likelihood(rows: Rows, edges: Floats) -> Floats:
     """The likelihood is a normal curve in the signed root of the deviance, which is nearly linear
     within a cell. So its mean has a closed form, even where it is far narrower than the cell."""
     above = np.log(np.maximum(rows.successes, 1e-300)) - np.log(

@@ -12,6 +12,7 @@ from binomix.fit.tilt import TERMS, Solution, Tilt, make_tilt
 
 _AMPLITUDES = (0.3, 1.0, 3.0, 10.0, 30.0)
 _REFITS = 40
+_SLICES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +29,14 @@ class Model:
     def edges(self) -> Floats:
         return self.tilt.cells.edges
 
-    @property
-    def masses(self) -> Floats:
-        return self.weights @ np.array([self.betas.mean, *(each.masses for each in self.solutions)])
+    def cdf_points(self) -> tuple[Floats, Floats]:
+        """Logits and the CDF at them. Each cell's mass leans towards its denser neighbour."""
+        cells = self.tilt.cells
+        masses = self.weights @ np.array([self.betas.mean, *(s.masses for s in self.solutions)])
+        starts = cells.edges[:-1, None] + cells.widths[:, None] * np.arange(_SLICES) / _SLICES
+        middles = starts + cells.widths[:, None] / (2 * _SLICES)
+        within = normalise(np.interp(middles, cells.middles, np.log(masses / cells.widths)))
+        return np.append(starts, cells.edges[-1]), np.append(0, np.cumsum(masses[:, None] * within))
 
     def candidates(self) -> Candidates:
         """Distributions that the data leave plausible: the betas, and perturbed refits."""

@@ -4,8 +4,9 @@ import numpy as np
 
 from binomix.fit.cells import Rows
 
-_MIN_UNITS = 15
-_STANDARD_ERRORS = 3.0
+_MIN_UNITS = 6
+# A needless split costs a little width, and a missed one costs coverage.
+_STANDARD_ERRORS = 2.5
 
 
 def split_by_trials(rows: Rows, depth: int = 3) -> list[Rows]:
@@ -15,20 +16,29 @@ def split_by_trials(rows: Rows, depth: int = 3) -> list[Rows]:
         return [rows]
     running = np.cumsum(rows.units)
     cut = cuts[np.argmin(np.abs(running[cuts - 1] - running[-1] / 2))]
-    fewer = Rows(*(column[:cut] for column in rows))
-    more = Rows(*(column[cut:] for column in rows))
+    fewer, more = rows.take(slice(cut)), rows.take(slice(cut, None))
     if min(fewer.units.sum(), more.units.sum()) < _MIN_UNITS or not _means_differ(fewer, more):
         return [rows]
     return split_by_trials(fewer, depth - 1) + split_by_trials(more, depth - 1)
 
 
-def _means_differ(*halves: Rows) -> bool:
-    means = [np.average(half.successes / half.trials, weights=half.units) for half in halves]
-    common = np.average(means, weights=[half.units.sum() for half in halves])
-    variance = 0.0
-    for half, mean in zip(halves, means, strict=True):
-        observed = half.units @ (half.successes / half.trials - mean) ** 2
-        # With rare events a half can show no spread at all, yet its mean is not known exactly.
-        binomial = common * (1 - common) * np.sum(half.units / half.trials)
-        variance += max(observed, binomial) / half.units.sum() ** 2
-    return bool(abs(means[0] - means[1]) > _STANDARD_ERRORS * np.sqrt(variance) + 1e-15)
+def _means_differ(fewer: Rows, more: Rows) -> bool:
+    common = sum(half.units @ half.successes for half in (fewer, more)) / sum(
+        half.units @ half.trials for half in (fewer, more)
+    )
+    (first, first_variance), (second, second_variance) = (
+        _mean_rate(half, common) for half in (fewer, more)
+    )
+    return bool(abs(first - second) > _STANDARD_ERRORS * np.sqrt(first_variance + second_variance))
+
+
+def _mean_rate(rows: Rows, common: float) -> tuple[float, float]:
+    """A mean that leans on the units with more trials, and its variance."""
+    count, rates = rows.units.sum(), rows.successes / rows.trials
+    weights = rows.trials / (rows.trials + np.average(rows.trials, weights=rows.units))
+    weights /= rows.units @ weights
+    mean = rows.units @ (weights * rates)
+    observed = rows.units @ (weights * (rates - mean)) ** 2 * count / (count - 1)
+    # With rare events a half can show no spread at all, yet its mean is not known exactly.
+    binomial = common * (1 - common) * (rows.units @ (weights**2 / rows.trials))
+    return float(mean), max(float(observed), float(binomial), 1e-28)

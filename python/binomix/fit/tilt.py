@@ -77,13 +77,15 @@ def make_tilt(cells: Cells, beta_masses: Floats) -> Tilt:
     """Cosines along an axis that is stretched wherever the first stage or the units have mass."""
     middles, units = cells.middles, cells.rows.units
     jeffreys = cells.widths * np.exp((log_expit(middles) + log_expit(-middles)) / 2)
-    unshrunk = jeffreys * ((units / (cells.likelihood @ jeffreys)) @ cells.likelihood) / units.sum()
-    # A trace of the unshrunk units lets the correction reach those that no beta explains.
-    base = beta_masses + unshrunk * 0.1 / (units.sum() + 10)
+    alone = cells.likelihood * jeffreys / (cells.likelihood @ jeffreys)[:, None]
+    # No unit may vouch for a cell by itself, or its interval would count its own data twice.
+    unshrunk = np.maximum(units @ alone - alone.max(axis=0), 0) / units.sum()
+    # Traces of the unshrunk units and of every rate let the fit reach what no beta explains.
+    base = beta_masses + (unshrunk + jeffreys / jeffreys.sum()) * 0.05 / (units.sum() + 10)
 
     spacing = np.cbrt(base * cells.widths**2)
-    lengths = (spacing / spacing.sum() + unshrunk) / 2
-    position = np.cumsum(lengths) - lengths / 2
+    lengths = spacing / spacing.sum() + unshrunk
+    position = (np.cumsum(lengths) - lengths / 2) / lengths.sum()
     orders = np.arange(1, TERMS + 1)
     basis = np.cos(np.pi * position[:, None] * orders) / (1 + (orders / 3) ** 2)
     return Tilt(cells, np.log(base), basis)
