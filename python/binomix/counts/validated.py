@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from binomix.arrays import Bools, Ints, read_only
+from binomix.options import check_choice, check_whole
 
+NanPolicy: TypeAlias = Literal["raise", "omit", "propagate"]
+
+NAN_POLICIES: tuple[NanPolicy, ...] = ("raise", "omit", "propagate")
 MAX_UNITS = 100_000_000
 MAX_TRIALS = 10**12
 
@@ -53,27 +57,115 @@ class Counts:
         return Tally(successes, trials, units.astype(np.int64))
 
 
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Valid counts with a row per data set. A unit that is left out has no trials.
+
+    The arrays may be views of the caller's, so a result must not keep them.
+    """
+
+    successes: Ints
+    trials: Ints
+    shape: tuple[int, ...]
+    """The shape of an array with one value per data set."""
+    void: Bools
+    """The data sets whose results are to be NaN. Their rows hold placeholders."""
+
+    def refuse_empty(self, empty: Bools, problem: str = "has no unit with any trials") -> None:
+        """Raise for the first data set that is flagged `empty` and is not void."""
+        if (empty := empty & ~self.void).any():
+            index = np.unravel_index(np.argmax(empty), self.shape)
+            raise ValueError(f"the data set{' at ' * bool(index)}{_position(index)} {problem}")
+
+
 def validate_counts(successes: ArrayLike, trials: ArrayLike) -> Counts:
     """Check one data set, and leave out its units with no trials."""
-    x, n = np.atleast_1d(whole_numbers("successes", successes)), whole_numbers("trials", trials)
+    x, n = _numbers("successes", successes), _numbers("trials", trials)
     for name, array in (("successes", x), ("trials", n)):
         if array.ndim > 1:
             raise ValueError(f"{name} must have one value per unit; got shape {array.shape}")
-    if n.ndim == 1 and len(n) != len(x):
-        raise ValueError(
-            f"successes has {len(x)} values but trials has {len(n)}: "
-            f"position {min(len(x), len(n))} has no partner"
-        )
-    n = np.broadcast_to(n, x.shape)
-    refuse_first("successes", x, x > n, "must not exceed trials")
-    kept = n > 0
+    batch = validate_batch(x, n)
+    kept = batch.trials[0] > 0
     if not kept.any():
         raise ValueError("trials is 0 for every unit, so there is nothing to analyse")
-    return Counts(read_only(x[kept]), read_only(n[kept]), read_only(kept))
+    return Counts(
+        read_only(batch.successes[0][kept]), read_only(batch.trials[0][kept]), read_only(kept)
+    )
+
+
+def validate_batch(
+    successes: ArrayLike,
+    trials: ArrayLike,
+    *,
+    axis: int | None = 0,
+    nan_policy: NanPolicy = "raise",
+    suffix: str = "",
+) -> Batch:
+    """Check any number of data sets, whose units run along `axis`.
+
+    `suffix` follows the arguments' names in messages, as in "trials2".
+    """
+    policy = check_choice("nan_policy", nan_policy, NAN_POLICIES)
+    x_name, n_name = f"successes{suffix}", f"trials{suffix}"
+    x, n = np.atleast_1d(_numbers(x_name, successes)), _numbers(n_name, trials)
+    _check_shapes(x_name, x.shape, n_name, n.shape)
+    if axis is not None:
+        axis = check_whole("axis", axis, low=-x.ndim, high=x.ndim - 1)
+
+    missing = None
+    if policy != "raise":
+        x_missing, n_missing = _missing(x), _missing(n)
+        missing = x_missing | n_missing
+        # What is present is still checked, so what is missing becomes a count that fits anything.
+        x, n = np.where(x_missing, 0, x), np.where(n_missing, MAX_TRIALS, n.astype(np.float64))
+    x, n = _counts_within_trials(x_name, x, n_name, n)
+
+    def rows(array: NDArray[Any]) -> NDArray[Any]:
+        if axis is None:
+            return array.reshape(1, -1)
+        return np.moveaxis(array, axis, -1).reshape(-1, array.shape[axis])
+
+    shape = () if axis is None else np.moveaxis(x, axis, -1).shape[:-1]
+    x_rows, n_rows = rows(x), rows(n)
+    void: Bools = np.zeros(len(x_rows), bool)
+    if missing is not None:
+        missing = rows(missing)
+        if policy == "propagate":
+            void = np.asarray(missing.any(axis=1))
+        x_rows = np.where(missing, 0, x_rows)
+        n_rows = np.where(missing, 0 if policy == "omit" else MAX_TRIALS, n_rows)
+    return Batch(x_rows, n_rows, shape, void)
 
 
 def whole_numbers(name: str, values: ArrayLike) -> Ints:
     """`values` as int64, if they are all counts."""
+    array = _numbers(name, values)
+    if isinstance(array, np.ma.MaskedArray):
+        refuse_first(name, array, np.ma.getmaskarray(array), "must not be masked")
+    array = np.asarray(array)
+    if array.dtype.kind == "f":
+        array = array.astype(np.float64, copy=False)
+        refuse_first(name, array, np.isnan(array), "must not be missing")
+        refuse_first(name, array, array != np.floor(array), "must be whole numbers")
+    refuse_first(name, array, array < 0, "must not be negative")
+    refuse_first(name, array, array > float(MAX_TRIALS), f"must be at most {MAX_TRIALS:,}")
+    return np.require(array, np.int64, ["ALIGNED"])
+
+
+def refuse_first(name: str, values: NDArray[Any], bad: Bools, rule: str) -> None:
+    """Raise for the first value that breaks `rule`, if any does."""
+    if not bad.any():
+        return
+    index = np.unravel_index(np.argmax(bad), bad.shape)
+    raise ValueError(f"{name} {rule}, but {name}{_position(index)} is {values[index]}")
+
+
+def _position(index: tuple[Any, ...]) -> str:
+    return f"[{', '.join(map(str, index))}]" if index else ""
+
+
+def _numbers(name: str, values: ArrayLike) -> NDArray[Any]:
+    """`values` as an array of numbers, in which a missing one is NaN or masked."""
     try:
         array = np.asanyarray(values)
     except ValueError:
@@ -82,27 +174,34 @@ def whole_numbers(name: str, values: ArrayLike) -> Ints:
         raise ValueError(f"{name} is empty")
     if array.size > MAX_UNITS:
         raise ValueError(f"{name} has {array.size:,} values; the limit is {MAX_UNITS:,}")
-    if isinstance(array, np.ma.MaskedArray):
-        refuse_first(name, array, np.ma.getmaskarray(array), "must not be masked")
-    array = np.asarray(array)
     if array.dtype.kind not in "biuf":
-        array = _objects_as_floats(name, array)
-    if array.dtype.kind == "f":
-        array = array.astype(np.float64, copy=False)
-        refuse_first(name, array, np.isnan(array), "must not be missing")
-        refuse_first(name, array, array != np.floor(array), "must be whole numbers")
-    refuse_first(name, array, array < 0, "must not be negative")
-    refuse_first(name, array, array > float(MAX_TRIALS), f"must be at most {MAX_TRIALS:,}")
-    return array.astype(np.int64, copy=False)
+        masked = isinstance(array, np.ma.MaskedArray)
+        return _objects_as_floats(name, np.ma.filled(array, np.nan) if masked else array)
+    return array if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
 
 
-def refuse_first(name: str, values: NDArray[Any], bad: Bools, rule: str) -> None:
-    """Raise for the first value that breaks `rule`, if any does."""
-    if not bad.any():
-        return
-    index = np.unravel_index(np.argmax(bad), bad.shape)
-    position = f"[{', '.join(map(str, index))}]" if index else ""
-    raise ValueError(f"{name} {rule}, but {name}{position} is {values[index]}")
+def _missing(array: NDArray[Any]) -> Bools:
+    missing: Bools = np.ma.getmaskarray(array) | np.isnan(np.asarray(array))
+    return missing
+
+
+def _check_shapes(x_name: str, x: tuple[int, ...], n_name: str, n: tuple[int, ...]) -> None:
+    if len(x) == len(n) == 1 and x != n:
+        raise ValueError(
+            f"{x_name} has {x[0]} values but {n_name} has {n[0]}: "
+            f"position {min(x[0], n[0])} has no partner"
+        )
+    if len(n) > len(x) or any(b not in (a, 1) for a, b in zip(x[::-1], n[::-1], strict=False)):
+        raise ValueError(f"{n_name} has shape {n}, which does not broadcast to {x_name}' {x}")
+
+
+def _counts_within_trials(
+    x_name: str, x: NDArray[Any], n_name: str, n: NDArray[Any]
+) -> tuple[Ints, Ints]:
+    """Both as int64 arrays of one shape."""
+    x, n = whole_numbers(x_name, x), np.broadcast_to(whole_numbers(n_name, n), x.shape)
+    refuse_first(x_name, x, x > n, f"must not exceed {n_name}")
+    return x, n
 
 
 def _objects_as_floats(name: str, array: NDArray[Any]) -> NDArray[np.float64]:
@@ -117,6 +216,5 @@ def _objects_as_floats(name: str, array: NDArray[Any]) -> NDArray[np.float64]:
         elif isinstance(value, np.integer | np.bool_):
             floats[index] = value
         else:
-            position = f"[{', '.join(map(str, index))}]" if index else ""
-            raise TypeError(f"{name} must be numbers, but {name}{position} is {value!r}")
+            raise TypeError(f"{name} must be numbers, but {name}{_position(index)} is {value!r}")
     return floats

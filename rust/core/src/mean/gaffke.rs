@@ -1,0 +1,187 @@
+//! Gaffke's p-value: the chance that a Dirichlet(1, …, 1) average of the values and of 0 is at
+//! most the null mean.
+//!
+//! Dirichlet weights are normalised exponentials, so this is Pr(Σ c E ≥ 0) for independent
+//! standard exponentials E and the gaps c = null − value.
+
+use std::f64::consts::TAU;
+
+/// How many steps of the race cost as much as one term at one node of the integral.
+const NODE_COST: f64 = 2.0;
+/// The integral's error, relative to the result.
+const TOLERANCE: f64 = 1e-13;
+
+/// Equal gaps, merged.
+#[derive(Clone, Copy)]
+struct Term {
+    gap: f64,
+    count: usize,
+}
+
+/// The p-value against "the mean exceeds `null`". Equal values should be adjacent, for speed.
+/// A NaN stands for an absent unit.
+pub fn pvalue(values: &[f64], null: f64) -> f64 {
+    let mut terms = terms(values, null);
+    if terms.iter().all(|term| term.gap > 0.0) {
+        return 1.0;
+    }
+    if terms.iter().all(|term| term.gap < 0.0) {
+        return 0.0;
+    }
+    // The integral is accurate for the smaller tail.
+    let flipped = total(&terms, |gap| gap) > 0.0;
+    if flipped {
+        for term in &mut terms {
+            term.gap = -term.gap;
+        }
+    }
+    let race_steps =
+        total(&terms, |gap| f64::from(gap > 0.0)) * total(&terms, |gap| f64::from(gap < 0.0));
+    let max_nodes = (race_steps / (NODE_COST * terms.len() as f64)) as usize;
+    let tail = integrate(&terms, max_nodes).unwrap_or_else(|| race(&terms));
+    if flipped { 1.0 - tail } else { tail }
+}
+
+fn terms(values: &[f64], null: f64) -> Vec<Term> {
+    let runs = values.chunk_by(|a, b| a == b).chain([&[0.0][..]]);
+    runs.map(|run| Term {
+        gap: null - run[0],
+        count: run.len(),
+    })
+    .filter(|term| term.gap.abs() > 0.0)
+    .collect()
+}
+
+fn total(terms: &[Term], of: impl Fn(f64) -> f64) -> f64 {
+    terms
+        .iter()
+        .map(|term| term.count as f64 * of(term.gap))
+        .sum()
+}
+
+/// Pr(Σ c E > 0), exactly. The positive and the negative terms are two queues of exponential
+/// clocks, and clocks have no memory, so each step only asks which of two rings first.
+fn race(terms: &[Term]) -> f64 {
+    let queue = |sign: f64| {
+        let gaps = terms
+            .iter()
+            .flat_map(move |term| std::iter::repeat_n(sign * term.gap, term.count));
+        gaps.filter(|&gap| gap > 0.0)
+    };
+    let negative: Vec<f64> = queue(-1.0).collect();
+    // The chance that the positive terms so far outlast the first 1, 2, … negative ones.
+    let mut outlasts = vec![0.0; negative.len()];
+    for a in queue(1.0) {
+        let mut previous = 1.0;
+        for (chance, b) in outlasts.iter_mut().zip(&negative) {
+            *chance = a / (a + b) * previous + b / (a + b) * *chance;
+            previous = *chance;
+        }
+    }
+    outlasts[negative.len() - 1]
+}
+
+/// Pr(Σ c E > 0), by inverting the moment generating function M along the vertical line through
+/// the saddle point of M(s)/s; or nothing, if that takes more than `max_nodes`.
+fn integrate(terms: &[Term], max_nodes: usize) -> Option<f64> {
+    const FEWEST_NODES: usize = 16;
+    if max_nodes < FEWEST_NODES {
+        return None;
+    }
+    let saddle = saddle_point(terms)?;
+    let height = (-total(terms, |gap| (-saddle * gap).ln_1p())).exp();
+    if height == 0.0 {
+        return Some(0.0);
+    }
+    // In units of the saddle point, the factor 1/s is one more term, with a gap of −1.
+    let tilt = |term: &Term| Term {
+        gap: saddle * term.gap / (1.0 - saddle * term.gap),
+        ..*term
+    };
+    let pole = Term {
+        gap: -1.0,
+        count: 1,
+    };
+    let tilted: Vec<Term> = terms.iter().map(tilt).chain([pole]).collect();
+
+    // The integral is the density at 0 of the tilted sum, and the trapezoid rule's only error is
+    // that density a period away: so the period spans both its normal and its exponential tails.
+    let largest = tilted
+        .iter()
+        .fold(0.0, |most, term| term.gap.abs().max(most));
+    let step = TAU / (9.0 * total(&tilted, |gap| gap * gap).sqrt() + 32.0 * largest);
+    let mut sum = 0.5;
+    for node in 1..=max_nodes {
+        let t = step * node as f64;
+        let (real, imaginary) = tilted.iter().fold((1.0, 0.0), |product, term| {
+            times_power(product, (1.0, -t * term.gap), term.count)
+        });
+        let norm = real * real + imaginary * imaginary;
+        sum += real / norm;
+        if (node as f64) < TOLERANCE * sum * norm.sqrt() {
+            return Some(height * sum * step * 2.0 / TAU);
+        }
+    }
+    None
+}
+
+/// Roughly where M(s)/s is least. Any point left of M's first pole gives the same integral.
+fn saddle_point(terms: &[Term]) -> Option<f64> {
+    let largest = terms.iter().fold(0.0, |most, term| term.gap.max(most));
+    let (mut low, mut high) = (0.0, 1.0 / largest);
+    let mut s = total(terms, |gap| gap * gap).sqrt().recip().min(high / 2.0);
+    for _ in 0..100 {
+        let slope = total(terms, |gap| gap / (1.0 - s * gap)) - 1.0 / s;
+        let curvature = total(terms, |gap| (gap / (1.0 - s * gap)).powi(2)) + 1.0 / (s * s);
+        if slope * slope < 0.01 * curvature {
+            return Some(s);
+        }
+        *(if slope < 0.0 { &mut low } else { &mut high }) = s;
+        s -= slope / curvature;
+        if !(low < s && s < high) {
+            s = low.midpoint(high);
+        }
+    }
+    None
+}
+
+type Complex = (f64, f64);
+
+/// `product` times `base` to the power `exponent`, which is at least 1.
+fn times_power(mut product: Complex, mut base: Complex, mut exponent: usize) -> Complex {
+    let times = |a: Complex, b: Complex| (a.0 * b.0 - a.1 * b.1, a.0 * b.1 + a.1 * b.0);
+    while exponent > 1 {
+        if exponent % 2 == 1 {
+            product = times(product, base);
+        }
+        base = times(base, base);
+        exponent /= 2;
+    }
+    times(product, base)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn the_integral_agrees_with_the_race(
+            draws in prop::collection::vec((0.0..1.0_f64, 1..4_usize), 30..120),
+            skew in 1..6_i32,
+            shortfall in 0.2..1.0_f64,
+        ) {
+            let values: Vec<f64> =
+                draws.iter().flat_map(|&(value, count)| vec![value.powi(skew); count]).collect();
+            let null = shortfall * values.iter().sum::<f64>() / (values.len() + 1) as f64;
+            let terms = terms(&values, null);
+            let ratio = integrate(&terms, 100_000).unwrap() / race(&terms);
+            prop_assert!((ratio - 1.0).abs() < 1e-10, "{ratio}");
+        }
+    }
+}
