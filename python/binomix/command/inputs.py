@@ -1,10 +1,11 @@
 """Flags that several commands share, and reading the file that they describe."""
 
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
+from dataclasses import fields
 from typing import Any
 
 from binomix.counts import UnitCounts
-from binomix.files import read_counts
+from binomix.files import CountsFile, ReadOptions
 from binomix.options import ALTERNATIVES
 
 FILE_HELP = "CSV or other text table, Excel or Parquet file; - reads standard input"
@@ -16,6 +17,10 @@ _COLUMN_FLAGS = {
     "outcome": "column of 1/0, Y/N, true/false, pass/fail or hit/miss, for a row per trial",
     "unit": "column of unit ids (default: the one named unit)",
 }
+_CONDITION_FLAGS = {
+    "where": "keep only the rows with this value; may repeat",
+    "exclude": "leave out the rows with this value; may repeat",
+}
 
 
 def add_file_options(
@@ -25,19 +30,25 @@ def add_file_options(
     group = parser.add_argument_group("reading the file", "COL is a name or a position, from 1.")
     for name, meaning in _COLUMN_FLAGS.items():
         group.add_argument(f"--{name}", metavar="COL", help=meaning)
-    group.add_argument(
-        "--where",
-        metavar="COL=VALUE",
-        type=_condition,
-        action="append",
-        help="keep only the rows with this value; may repeat",
-    )
+    for name, meaning in _CONDITION_FLAGS.items():
+        group.add_argument(
+            f"--{name}", metavar="COL=VALUE", type=_condition, action="append", help=meaning
+        )
     if by is not None:
         group.add_argument("--by", metavar="COL", help=by)
     group.add_argument(
         "--drop-missing",
         action="store_true",
         help="leave out rows with a missing or suppressed value, and say so in the result",
+    )
+    group = parser.add_argument_group("when the file's form is unclear")
+    group.add_argument("--sheet", help="a workbook's sheet, by name or position")
+    group.add_argument("--separator", metavar="CHAR", help="one character, tab or space")
+    group.add_argument("--decimal", metavar="MARK", choices=(".", ","), help="a point or a comma")
+    group.add_argument("--encoding", help="such as utf-8, cp1252 or shift_jis")
+    group.add_argument("--header", action=BooleanOptionalAction, help="whether there is one")
+    group.add_argument(
+        "--percent-scale", type=int, choices=(100, 1), help="1 if --percent holds proportions"
     )
 
 
@@ -64,22 +75,29 @@ def add_run_options(parser: ArgumentParser) -> None:
     )
 
 
-def file_options(arguments: Namespace) -> dict[str, Any]:
-    """The keywords for `read_counts`, but for `by`."""
-    options = {name: getattr(arguments, name) for name in (*_COLUMN_FLAGS, "drop_missing")}
-    return {**options, "where": dict(arguments.where or ())}
+def file_options(arguments: Namespace, by: str | None = None) -> ReadOptions:
+    options = {field.name: getattr(arguments, field.name, None) for field in fields(ReadOptions)}
+    conditions = {name: _by_column(options[name] or []) for name in _CONDITION_FLAGS}
+    merged: dict[str, Any] = {**options, **conditions, "by": by}
+    return ReadOptions(**merged)
 
 
 def read_file(path: str, arguments: Namespace) -> UnitCounts:
     """The file as one data set."""
-    counts: UnitCounts = read_counts(path, by=None, **file_options(arguments))
-    return counts
+    return CountsFile(path, file_options(arguments), getattr(arguments, "workers", None)).counts()
 
 
 def read_groups(path: str, arguments: Namespace, by: str) -> dict[str, UnitCounts]:
     """A data set for each value of the column `by`, in order of first appearance."""
-    groups: dict[str, UnitCounts] = read_counts(path, by=by, **file_options(arguments))
-    return groups
+    file = CountsFile(path, file_options(arguments, by), getattr(arguments, "workers", None))
+    return file.counts_by_group()
+
+
+def _by_column(conditions: list[tuple[str, str]]) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
+    for column, value in conditions:
+        values.setdefault(column, []).append(value)
+    return values
 
 
 def _condition(text: str) -> tuple[str, str]:

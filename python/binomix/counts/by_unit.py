@@ -1,20 +1,133 @@
 """From a row per trial to counts per unit."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+import sys
+from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from binomix import _core
+from binomix.arrays import Bools, Ints
 from binomix.counts.unit_counts import UnitCounts
 from binomix.counts.validated import refuse_first, whole_numbers
 
 
 def count_by_unit(outcomes: ArrayLike, units: ArrayLike) -> UnitCounts:
-    """Count the successes and trials of each unit, from a row per trial."""
-    hits, labels = whole_numbers("outcomes", outcomes), np.asarray(units)
-    refuse_first("outcomes", hits, hits > 1, "must be 0 or 1")
-    if hits.ndim != 1 or hits.shape != labels.shape:
-        raise ValueError("outcomes and units must have one value per trial")
-    refuse_first("units", labels, labels != labels, "must not be missing")
-    names, first, codes = np.unique(labels, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    successes = np.bincount(codes, hits).astype(np.int64)
-    return UnitCounts(names[order], successes[order], np.bincount(codes)[order])
+    """Count the successes and trials of each unit, from a row per trial.
+
+    Parameters
+    ----------
+    outcomes : array_like
+        1 or True for each success, and 0 or False for each failure.
+    units : array_like
+        The label of each trial's unit: numbers, strings, dates or other hashable values, in a
+        list, an array, or a pandas or polars column. Rows are matched with `outcomes` by
+        position, and a unit's rows need not be adjacent.
+
+    Returns
+    -------
+    UnitCounts
+        With ``units``, ``successes`` and ``trials``, in order of first appearance.
+
+    Raises
+    ------
+    ValueError
+        If an outcome is not 0 or 1, or a label is missing (None, NaN, NaT, NA or blank).
+
+    Examples
+    --------
+    >>> import binomix as bx
+    >>> bx.count_by_unit([1, 0, 1, 1, 0], ["ann", "bo", "ann", "bo", "bo"])
+    Counts of 2 units
+    unit  successes  trials
+     ann          2       2
+      bo          1       3
+    """
+    hits = _as_flags(outcomes)
+    labels = _as_column(units)
+    if len(labels) != len(hits):
+        raise ValueError(f"outcomes has {len(hits):,} values but units has {len(labels):,}")
+    keys = np.require(_keys(labels), requirements=("C", "A"))
+    if keys.dtype == np.int64:
+        first_rows, successes, trials = _core.files.group_integers(keys, hits)
+    else:
+        grouped = _core.files.group_bytes(keys.view(np.uint8), keys.itemsize, hits)
+        first_rows, successes, trials = grouped
+    names = np.array(getattr(labels, "iloc", labels)[first_rows])
+    if (missing := _are_missing(names)).any():
+        row = int(first_rows[missing][0])
+        raise ValueError(f"units must not be missing, but units[{row}] is {names[missing][0]!r}")
+    return UnitCounts(names, successes, trials)
+
+
+def _as_flags(outcomes: ArrayLike) -> Bools:
+    values = np.asanyarray(outcomes)
+    if type(values) is not np.ndarray or values.dtype.kind not in "biuf" or not values.size:
+        values = whole_numbers("outcomes", values)
+    if values.ndim != 1:
+        raise ValueError(f"outcomes must have one value per trial; got shape {values.shape}")
+    flags: Bools = values != 0
+    refuse_first("outcomes", values, values != flags, "must be 0 or 1")
+    return flags
+
+
+def _as_column(units: Any) -> Any:
+    """An array, or a data frame's column that is quicker to group in its own form."""
+    if _is_from("pandas", units) and not isinstance(units.dtype, np.dtype):
+        return units
+    if _is_from("polars", units) and (units.has_nulls() or not units.dtype.is_numeric()):
+        return units
+    if isinstance(units, list | tuple):
+        # NumPy would turn a NaN among strings into "nan", and tuples into a second axis.
+        kinds = set(map(type, units))
+        if len(kinds) > 1 or not all(issubclass(kind, int | float | np.generic) for kind in kinds):
+            return np.fromiter(units, object, len(units))
+    labels = np.asanyarray(units)
+    if labels.ndim != 1:
+        raise ValueError(f"units must have one label per trial; got shape {labels.shape}")
+    if isinstance(labels, np.ma.MaskedArray):
+        refuse_first("units", labels, np.ma.getmaskarray(labels), "must not be missing")
+    return np.asarray(labels)
+
+
+def _keys(labels: Any) -> NDArray[Any]:
+    """An array whose items have equal bytes just where the labels are equal."""
+    keys: Ints
+    if _is_from("pandas", labels):
+        keys = labels.factorize()[0]
+    elif _is_from("polars", labels):
+        polars = sys.modules["polars"]
+        rows = labels.to_frame("label").with_row_index("row")
+        keys = rows.select(polars.col("row").first().over("label")).to_series().to_numpy()
+    elif labels.dtype.kind in "SU":
+        return np.asarray(labels)
+    elif labels.dtype.kind in "biumM":
+        keys = labels
+    elif labels.dtype.kind == "f" and labels.itemsize <= 8:
+        # Adding zero turns -0.0 into 0.0.
+        keys = np.add(labels, 0.0, dtype=np.float64).view(np.int64)
+    else:
+        try:
+            keys = _core.files.code_objects(labels.astype(object, copy=False))
+        except TypeError as error:
+            raise TypeError(f"units must be labels such as numbers or strings: {error}") from None
+    return keys.astype(np.int64, copy=False)
+
+
+def _are_missing(names: NDArray[Any]) -> Bools:
+    if names.dtype.kind in "biufmM":
+        return np.asarray(names != names)
+    return np.fromiter(map(_is_missing, names.tolist()), bool, len(names))
+
+
+def _is_missing(name: object) -> bool:
+    if isinstance(name, str | bytes):
+        return not name.strip()
+    if isinstance(name, tuple):
+        return any(map(_is_missing, name))
+    return name is None or type(name).__name__ == "NAType" or bool(name != name)
+
+
+def _is_from(library: str, value: object) -> bool:
+    """Whether `value` is a Series of a library, which need not be installed."""
+    return isinstance(value, getattr(sys.modules.get(library), "Series", ()))

@@ -21,6 +21,8 @@ class UnitCounts(Result):
         One count for each unit.
     n_dropped : int
         How many rows were left out because a value was missing.
+    n_ungrouped : int
+        For one group of a file: how many of the file's rows were left out for having no group.
     rounded : bool
         Whether the successes were worked out from percentages.
     """
@@ -29,6 +31,7 @@ class UnitCounts(Result):
     successes: Ints
     trials: Ints
     n_dropped: int = 0
+    n_ungrouped: int = 0
     rounded: bool = False
 
     def __post_init__(self) -> None:
@@ -44,11 +47,12 @@ class UnitCounts(Result):
     def notes(self) -> list[str]:
         """What a reader of any result from these counts should be told."""
         notes = []
-        if self.n_dropped:
-            notes.append(
-                f"Left out {plural(self.n_dropped, 'row')} with a missing value. "
-                "The result holds only if such rows are missing at random."
-            )
+        for count, lack in ((self.n_dropped, "a missing value"), (self.n_ungrouped, "no group")):
+            if count:
+                notes.append(
+                    f"Left out {plural(count, 'row')} with {lack}. "
+                    "The result holds only if such rows are missing at random."
+                )
         if idle := len(self.trials) - self.n_units:
             notes.append(f"Left out {plural(idle, 'unit')} with no trials.")
         if self.rounded:

@@ -1,0 +1,124 @@
+import datetime
+import pickle
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import binomix as bx
+
+CONTAINERS = {
+    "list": list,
+    "array": np.array,
+    "strided": lambda values: np.repeat(values, 2)[::2],
+    "objects": lambda values: np.array(values, dtype=object),
+    "pandas": lambda values: pd.Series(values, index=range(len(values), 0, -1)),
+    "nullable": lambda values: pd.Series(values).convert_dtypes(),
+    "category": lambda values: pd.Series(values, dtype="category"),
+    "polars": pl.Series,
+}
+LABELS = st.sampled_from(
+    [[3, 1, 2], [-(2**62), 2**62, 0], [0.5, -0.0, 0.0, 1e300], ["b", "a", "é", "01", "1"]]
+)
+
+
+@st.composite
+def trials(draw):
+    labels = st.sampled_from(draw(LABELS))
+    return draw(st.lists(st.tuples(st.booleans(), labels), min_size=1, max_size=30))
+
+
+@pytest.mark.parametrize("container", CONTAINERS.values(), ids=CONTAINERS)
+@given(rows=trials())
+def test_matches_a_counter(container, rows):
+    outcomes, units = map(list, zip(*rows, strict=True))
+    counts = bx.count_by_unit(container(outcomes), container(units))
+    seen, hits = Counter(units), Counter(unit for hit, unit in rows if hit)
+    assert counts.units.tolist() == list(seen)
+    assert counts.trials.tolist() == list(seen.values())
+    assert counts.successes.tolist() == [hits[unit] for unit in seen]
+
+
+@pytest.mark.parametrize(
+    "units",
+    [
+        [("a", 1), ("a", 2), ("a", 1)],
+        [1, "1", 1],
+        [2**70, 2**70 + 1, 2**70],
+        [2**63, 2**63 + 1, 2**63],
+        [datetime.date(2024, 1, day) for day in (1, 2, 1)],
+        np.array(["2024-01", "2024-02", "2024-01"], dtype="datetime64[M]"),
+        np.array([2**64 - 1, 1, 2**64 - 1], dtype=np.uint64),
+        pl.Series(["x", "y", "x"], dtype=pl.Categorical),
+    ],
+)
+def test_other_labels(units):
+    counts = bx.count_by_unit([1, 1, 0], units)
+    assert counts.trials.tolist() == [2, 1]
+    assert list(counts.units) == list(units)[:2]
+
+
+@pytest.mark.parametrize(
+    "units",
+    [
+        ["a", None, "a"],
+        ["a", float("nan"), "a"],
+        ["a", " ", "a"],
+        [1.0, np.nan, 2.0],
+        np.array(["2024", "NaT", "2024"], dtype="datetime64[Y]"),
+        np.ma.masked_equal([1, 2, 3], 2),
+        pd.Series(["a", None, "b"]),
+        pd.Series([1, None, 2], dtype="Int64"),
+        pd.Series(["a", None, "b"], dtype="category"),
+        np.array(["a", pd.NA, "b"], dtype=object),
+        pl.Series(["a", None, "b"]),
+        pl.Series([1, None, 2]),
+    ],
+)
+def test_a_missing_label_is_an_error(units):
+    with pytest.raises(ValueError, match=r"units must not be missing, but units\[1\]"):
+        bx.count_by_unit([1, 0, 1], units)
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "units", "message"),
+    [
+        ([1, 2], "ab", r"outcomes\[1\] is 2"),
+        ([1, np.nan], "ab", r"outcomes\[1\] is nan"),
+        ([1, None], "ab", "outcomes must not be missing"),
+        ([1, 0, 1], "ab", "outcomes has 3 values but units has 2"),
+        ([], "", "outcomes is empty"),
+        ([[1, 0]], "ab", "one value per trial"),
+    ],
+)
+def test_bad_outcomes(outcomes, units, message):
+    with pytest.raises(ValueError, match=message):
+        bx.count_by_unit(outcomes, list(units))
+
+
+ODD = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=2),
+    lambda inner: st.lists(inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@given(outcomes=ODD | st.just([1, 0]), units=ODD)
+def test_odd_input_is_counted_or_refused(outcomes, units):
+    try:
+        counts = bx.count_by_unit(outcomes, units)
+    except (ValueError, TypeError):
+        return
+    assert counts.trials.sum() == len(outcomes)
+
+
+def test_the_result_is_frozen_and_picklable():
+    counts = bx.count_by_unit([1, 0, 1], ["a", "b", "a"])
+    with pytest.raises(ValueError, match="read-only"):
+        counts.trials[0] = 9
+    table = pickle.loads(pickle.dumps(counts)).to_frame().to_dict("list")
+    assert table == {"unit": ["a", "b"], "successes": [2, 0], "trials": [2, 1]}
