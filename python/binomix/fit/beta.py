@@ -9,7 +9,7 @@ from binomix.fit.cells import Cells, empirical_logit
 
 _CONCENTRATIONS = 16
 # On the logit scale. A smaller one narrows the intervals of a few units, and costs coverage.
-_PRIOR_SPREAD = 2.5
+_PRIOR_SPREAD = 1.5
 _MEAN_STEPS = np.linspace(-3.2, 3.2, 9)
 
 

@@ -23,9 +23,8 @@ def split_by_trials(rows: Rows, depth: int = 3) -> list[Rows]:
 
 
 def _means_differ(fewer: Rows, more: Rows) -> bool:
-    common = sum(half.units @ half.successes for half in (fewer, more)) / sum(
-        half.units @ half.trials for half in (fewer, more)
-    )
+    successes = fewer.units @ fewer.successes + more.units @ more.successes
+    common = float(successes / (fewer.units @ fewer.trials + more.units @ more.trials))
     (first, first_variance), (second, second_variance) = (
         _mean_rate(half, common) for half in (fewer, more)
     )
