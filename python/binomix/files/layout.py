@@ -74,18 +74,18 @@ def _find_header(rows: list[Row], options: ReadOptions) -> int | None:
 
 
 def _guess_header(rows: list[Row], options: ReadOptions) -> int | None:
-    """The widest row above the numbers that has words where they have values."""
+    """The row above the numbers that best fits their width, with words where they have values."""
     first, width = _first_row(rows), _usual_width(rows)
     given = [str(options.columns.get(role, "")) for role in VALUE_ROLES]
     indices = [int(column) - 1 for column in given if column.isdecimal()]
     indices = [index for index in indices if 0 <= index < width] or list(range(width))[-2:]
     if options.outcome is not None:
         return first if _heads_outcomes(rows[first:], indices[-1]) else None
-    headers = []
+    headers: list[int] = []
     for position, row in enumerate(rows[first:], start=first):
         values = [value for index in indices if (value := _cell(row, index))]
         if len(values) == len(indices) and any(map(cells.is_number, values)):
-            return max(headers, key=lambda header: min(_filled(rows[header]), width), default=None)
+            return max(headers, key=lambda row: -abs(_filled(rows[row]) - width), default=None)
         # A word that recurs down its column stands for a missing count.
         below = {_cell(later, index) for later in rows[position + 1 :] for index in indices}
         if values and not below >= set(values) and not any(map(cells.is_value, values)):

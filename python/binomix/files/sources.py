@@ -131,11 +131,13 @@ def _separator(text: bytes) -> str:
 def _sheets(data: bytes, wanted: str | int | None) -> list[Source]:
     calamine = import_extra("python_calamine", extra="excel")
     try:
-        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         sources = []
         for name in _sheet_names(book.sheet_names, wanted):
             text = io.StringIO()
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             csv.writer(text).writerows(map(_cell_text, row) for row in rows)
             sources.append(Source(text.getvalue().encode(), sheet=name))
     except calamine.CalamineError as error:
