@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from binomix.arrays import Bools, Ints, read_only
 from binomix.options import check_choice, check_whole
+from binomix.results import plural
 
 NanPolicy: TypeAlias = Literal["raise", "omit", "propagate"]
 
@@ -70,12 +71,26 @@ class Batch:
     """The shape of an array with one value per data set."""
     void: Bools
     """The data sets whose results are to be NaN. Their rows hold placeholders."""
+    suffix: str
+    """What follows the arguments' names in messages, as in "trials2"."""
 
-    def refuse_empty(self, empty: Bools, problem: str = "has no unit with any trials") -> None:
-        """Raise for the first data set that is flagged `empty` and is not void."""
-        if (empty := empty & ~self.void).any():
-            index = np.unravel_index(np.argmax(empty), self.shape)
-            raise ValueError(f"the data set{' at ' * bool(index)}{_position(index)} {problem}")
+    def refuse_sets(self, bad: Bools, problem: str) -> None:
+        """Raise for the first data set that is `bad` and is not void."""
+        if (bad := bad & ~self.void).any():
+            raise ValueError(f"{self._name(int(np.argmax(bad)))} {problem}")
+
+    def refuse_trials(self, bad: Bools, problem: str) -> None:
+        """Raise for the first unit whose trials are `bad`, outside the void data sets."""
+        if (bad := bad & ~self.void[:, None]).any():
+            row, unit = np.unravel_index(np.argmax(bad), bad.shape)
+            raise ValueError(
+                f"{self._name(int(row))} has {plural(self.trials[row, unit], 'trial')} "
+                f"for the unit at position {unit}, {problem}"
+            )
+
+    def _name(self, row: int) -> str:
+        name = f"group {self.suffix}" if self.suffix else "the data set"
+        return f"{name} at {_position(np.unravel_index(row, self.shape))}" if self.shape else name
 
 
 def validate_counts(successes: ArrayLike, trials: ArrayLike) -> Counts:
@@ -101,10 +116,7 @@ def validate_batch(
     nan_policy: NanPolicy = "raise",
     suffix: str = "",
 ) -> Batch:
-    """Check any number of data sets, whose units run along `axis`.
-
-    `suffix` follows the arguments' names in messages, as in "trials2".
-    """
+    """Check any number of data sets, whose units run along `axis`."""
     policy = check_choice("nan_policy", nan_policy, NAN_POLICIES)
     x_name, n_name = f"successes{suffix}", f"trials{suffix}"
     x, n = np.atleast_1d(_numbers(x_name, successes)), _numbers(n_name, trials)
@@ -134,7 +146,7 @@ def validate_batch(
             void = np.asarray(missing.any(axis=1))
         x_rows = np.where(missing, 0, x_rows)
         n_rows = np.where(missing, 0 if policy == "omit" else MAX_TRIALS, n_rows)
-    return Batch(x_rows, n_rows, shape, void)
+    return Batch(x_rows, n_rows, shape, void, suffix)
 
 
 def whole_numbers(name: str, values: ArrayLike) -> Ints:

@@ -4,6 +4,19 @@ Counts become `moments`; a method (`auto`, `survey` or `gaffke`) turns those int
 which a `result` reads both its interval and its p-value.
 """
 
+from binomix.mean.compare import Comparison, compare_proportions
 from binomix.mean.one_sample import ProportionTest, proportion_test
+from binomix.mean.passes import PassRate, pass_all_k, pass_at_k
+from binomix.mean.planning import Plan, plan
 
-__all__ = ["ProportionTest", "proportion_test"]
+__all__ = [
+    "Comparison",
+    "PassRate",
+    "Plan",
+    "ProportionTest",
+    "compare_proportions",
+    "pass_all_k",
+    "pass_at_k",
+    "plan",
+    "proportion_test",
+]

@@ -13,8 +13,8 @@ from binomix.arrays import Floats
 from binomix.mean.limits import MAX_SCORE, Limits, LowerLimit, beta_limit
 from binomix.mean.moments import Moments, divide
 
-# With this many effective failures, the imagined unit is halfway to a whole unit of failures.
-HALFWAY_EVENTS = 2.0
+# With this many effective failures, the imagined unit is halfway to failing every trial.
+HALFWAY_EVENTS = 3.0
 
 
 def auto_limits(moments: Moments) -> Limits:
@@ -47,6 +47,16 @@ def doubt(rate: Floats, complement: Floats, units: Floats, dispersion: Floats) -
     return scarcity / (scarcity + units * complement)
 
 
+def imagined_jump(rate: Floats, complement: Floats, units: Floats, dispersion: Floats) -> Floats:
+    """The share of its trials that the imagined unit fails."""
+    return dispersion + (1 - dispersion) * doubt(rate, complement, units, dispersion)
+
+
+def trusted_df(df: Floats, jump: Floats) -> Floats:
+    """A jump of 1 is already the worst case, however wrong the estimated variance is."""
+    return df / np.maximum(1 - jump, 1e-18)
+
+
 @dataclass(frozen=True, eq=False)
 class AutoLimit(LowerLimit):
     """A quantile of Beta(a, b), at a level widened as Student's t on `df` widens a normal one."""
@@ -61,12 +71,11 @@ class AutoLimit(LowerLimit):
     ) -> Self:
         # Successes and failures are sums of gamma variables, in units' worth. The imagined unit
         # adds an exponential one of mean `jump` to the failures.
-        jump = dispersion + (1 - dispersion) * doubt(rate, complement, units, dispersion)
+        jump = imagined_jump(rate, complement, units, dispersion)
         successes, failures = units * rate, units * complement + jump
         # This scale gives the beta distribution the variance of successes / total.
         scale = dispersion + jump * (jump - dispersion) / failures * successes / (units + jump)
-        # A jump of 1 is already the worst case, however wrong the estimated variance is.
-        return cls(successes / scale, failures / scale, df / np.maximum(1 - jump, 1e-18))
+        return cls(successes / scale, failures / scale, trusted_df(df, jump))
 
     def at(self, score: Floats) -> Floats:
         return beta_limit(self.a, self.b, widen(score, self.df))

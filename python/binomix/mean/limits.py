@@ -48,15 +48,14 @@ class Limits:
     least: float = 0.0
 
     def interval(self, level: float, alternative: Alternative) -> tuple[Floats, Floats]:
-        two_sided = alternative == "two-sided"
-        z = -special.ndtri((1 - level) / 2) if two_sided else special.ndtri(level)
-        score = np.full_like(self.estimate, max(z, MIN_SCORE))
+        z = level_score(level, alternative)
+        score = np.full_like(self.estimate, z)
         low, high = np.full_like(score, self.least), np.ones_like(score)
         if alternative != "less":
             low = np.clip(self.lower.at(score), self.least, 1)
         if alternative != "greater":
             high = np.clip(self._mirror(self.mirrored.at(score)), self.least, 1)
-        if z > 0:
+        if z >= 0:
             # Mirroring rounds, which must not move a limit past the estimate.
             low, high = np.minimum(low, self.estimate), np.maximum(high, self.estimate)
         return low, high
@@ -73,6 +72,12 @@ class Limits:
 
     def _mirror(self, values: Floats) -> Floats:
         return (1 + self.least) - values
+
+
+def level_score(level: float, alternative: Alternative) -> float:
+    """The score of each limit of an interval at this confidence level."""
+    score = -special.ndtri((1 - level) / 2) if alternative == "two-sided" else special.ndtri(level)
+    return max(float(score), MIN_SCORE)
 
 
 def beta_limit(a: Floats, b: Floats, score: Floats) -> Floats:

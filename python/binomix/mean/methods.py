@@ -21,10 +21,10 @@ def summarise(batch: Batch, rows: Rows, weights: Weights, method: Method) -> Mom
     if method == "gaffke" and weights != "unit":
         raise ValueError(f"method 'gaffke' holds only for weights='unit'; got {weights!r}")
     moments = Moments.of(rows, weights)
-    batch.refuse_empty(moments.units == 0)
+    batch.refuse_sets(moments.units == 0, "has no unit with any trials")
     if method not in ("auto", "gaffke"):
         problem = f"has one unit, and method {method!r} needs two; 'auto' and 'gaffke' do not"
-        batch.refuse_empty(moments.units == 1, problem)
+        batch.refuse_sets(moments.units == 1, problem)
     return moments
 
 

@@ -86,6 +86,13 @@ def unit_rates(rows: Rows) -> Floats:
     return divide(*rows, otherwise=np.nan)
 
 
+def unit_weights(rows: Rows, moments: Moments, weights: Weights) -> Floats:
+    """The w of each unit. Every weighting is the one of least variance for some ICC."""
+    icc = moments.icc[:, None] if weights == "optimal" else float(weights == "unit")
+    sizes: Floats = rows[1] / np.maximum(1 + icc * (rows[1] - 1), 1)
+    return divide(sizes, sizes.sum(axis=1, keepdims=True), otherwise=0)
+
+
 def divide(top: Floats | Ints, bottom: Floats | Ints, *, otherwise: float) -> Floats:
     """`top / bottom` where `bottom` is positive."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):

@@ -12,10 +12,10 @@ from binomix.counts.validated import Batch, NanPolicy, validate_batch
 from binomix.mean import spread
 from binomix.mean.auto import AutoLimit
 from binomix.mean.limits import Limits
-from binomix.mean.methods import METHODS, Method, mean_limits, summarise
-from binomix.mean.moments import WEIGHTS, Moments, Rows, Weights
-from binomix.mean.result import Estimate, PerSet, format_level
-from binomix.options import ALTERNATIVES, Alternative, check_choice, check_level, check_probability
+from binomix.mean.methods import Method, mean_limits, summarise
+from binomix.mean.moments import Moments, Rows, Weights
+from binomix.mean.result import Estimate, PerSet, check_options, format_level
+from binomix.options import Alternative, check_probability
 from binomix.results import ConfidenceInterval, format_value, plural
 
 
@@ -213,18 +213,6 @@ def proportion_test(
     batch = validate_batch(successes, trials, axis=axis, nan_policy=nan_policy)
     fit = fit_mean(batch, (batch.successes, batch.trials), weights, method)
     return ProportionTest(**options, _null=null, **fit)
-
-
-def check_options(
-    alternative: Alternative, confidence_level: float, weights: Weights, method: Method
-) -> dict[str, Any]:
-    """The options that every `Estimate` records."""
-    return {
-        "alternative": check_choice("alternative", alternative, ALTERNATIVES),
-        "confidence_level": check_level("confidence_level", confidence_level),
-        "weights": check_choice("weights", weights, WEIGHTS),
-        "method": check_choice("method", method, METHODS),
-    }
 
 
 def fit_mean(batch: Batch, rows: Rows, weights: Weights, method: Method) -> dict[str, Any]:

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from binomix.arrays import Bools, Floats, read_only
 from binomix.mean.limits import Limits
-from binomix.mean.methods import Method
-from binomix.mean.moments import Weights
-from binomix.options import Alternative, Guarantee, check_level
+from binomix.mean.methods import METHODS, Method
+from binomix.mean.moments import WEIGHTS, Weights
+from binomix.options import ALTERNATIVES, Alternative, Guarantee, check_choice, check_level
 from binomix.results import Columns, ConfidenceInterval, Result, format_table, format_value, plural
 
 PerSet: TypeAlias = Any
@@ -123,9 +123,9 @@ class Estimate(Result):
             **self._further_lines(),
             "method": method,
         }
-        width = max(map(len, lines))
-        body = [f"  {label:{width}}  {text}" for label, text in lines.items()]
-        return "\n".join([f"{self._title()}, {self._size()}", *body, *self._remarks()])
+        return "\n".join(
+            [format_lines(f"{self._title()}, {self._size()}", lines), *self._remarks()]
+        )
 
     def _level(self, confidence_level: float | None) -> float:
         if confidence_level is None:
@@ -160,6 +160,23 @@ class Estimate(Result):
 
     def _remarks(self) -> list[str]:
         return []
+
+
+def check_options(
+    alternative: Alternative, confidence_level: float, weights: Weights, method: Method
+) -> dict[str, Any]:
+    """The options that every `Estimate` records."""
+    return {
+        "alternative": check_choice("alternative", alternative, ALTERNATIVES),
+        "confidence_level": check_level("confidence_level", confidence_level),
+        "weights": check_choice("weights", weights, WEIGHTS),
+        "method": check_choice("method", method, METHODS),
+    }
+
+
+def format_lines(title: str, lines: dict[str, str]) -> str:
+    width = max(map(len, lines))
+    return "\n".join([title, *(f"  {label:{width}}  {text}" for label, text in lines.items())])
 
 
 def format_level(level: float) -> str:

@@ -1,0 +1,166 @@
+"""Coverage and width of `compare_proportions`, `pass_at_k` and `pass_all_k`, on simulated data.
+
+Usage: python benches/compare_coverage.py [--sets N] [independent] [paired] [passes]
+"""
+
+import argparse
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy import special
+
+import binomix as bx
+from mean_cells import (
+    CELLS,
+    COVERAGE_HEADINGS,
+    Cell,
+    coverage_columns,
+    covers,
+    draw_rates,
+    draw_trials,
+    print_header,
+    print_row,
+)
+
+# Each pairing takes the generator, the cell and the first group's true rates, and returns the
+# second group's and their mean.
+
+
+def alike(rng, cell, rates):
+    return draw_rates(rng, cell, len(rates)), cell.mean
+
+
+def unlike(rng, cell, rates):
+    return draw_rates(rng, Cell(cell.units, cell.trials, 0.7, 0.1), len(rates)), 0.7
+
+
+def few_and_unlike(rng, cell, rates):
+    return draw_rates(rng, Cell(5, cell.trials, 0.9, 0.2), len(rates)), 0.9
+
+
+def unchanged(rng, cell, rates):
+    return rates, cell.mean
+
+
+def halved_failures(rng, cell, rates):
+    return (1 + rates) / 2, (1 + cell.mean) / 2
+
+
+def two_in_a_row(rng, cell, rates):
+    return rates**2, beta_moment(cell.mean, cell.icc, 2)
+
+
+def some_redrawn(rng, cell, rates):
+    fresh, _ = alike(rng, cell, rates)
+    return np.where(rng.random(rates.shape) < 0.2, fresh, rates), cell.mean
+
+
+def some_collapse(rng, cell, rates):
+    return np.where(rng.random(rates.shape) < 0.05, 0, rates), 0.95 * cell.mean
+
+
+def beta_moment(mean: float, icc: float, power: int) -> float:
+    if icc == 0:
+        return mean**power
+    size = 1 / icc - 1
+    return special.poch(mean * size, power) / special.poch(size, power)
+
+
+def comparison(second: Callable, **options) -> Callable:
+    def analyse(rng, cell, sets):
+        rates = draw_rates(rng, cell, sets)
+        other_rates, other_mean = second(rng, cell, rates)
+        trials = draw_trials(rng, cell, sets)
+        other_trials = draw_trials(rng, cell._replace(units=other_rates.shape[1]), sets)
+        counts = (
+            rng.binomial(trials, rates),
+            trials,
+            rng.binomial(other_trials, other_rates),
+            other_trials,
+        )
+        return cell.mean - other_mean, lambda **more: bx.compare_proportions(
+            *counts, axis=1, **options, **more
+        )
+
+    return analyse
+
+
+def passing(k: int, *, every: bool = False, paired: bool = False) -> Callable:
+    def analyse(rng, cell, sets):
+        trials = np.maximum(draw_trials(rng, cell, sets), k)
+        # Passing some is not failing all, so the cell's mean is the rate of failure there.
+        chance, rates = beta_moment(cell.mean, cell.icc, k), draw_rates(rng, cell, sets)
+        if not every:
+            chance, rates = 1 - chance, 1 - rates
+        counts = rng.binomial(trials, rates), trials
+        if paired:
+            counts += rng.binomial(trials, rates / 2 + 0.5), trials
+            difference = chance - (1 - (1 - chance) / 2**k)
+            return difference, lambda **more: bx.compare_proportions(
+                *counts, paired=True, pass_at=k, axis=1, **more
+            )
+        function = bx.pass_all_k if every else bx.pass_at_k
+        return chance, lambda **more: function(*counts, k, axis=1, **more)
+
+    return analyse
+
+
+def report(label: str, analyse: Callable, sets: int, cells: Sequence[Cell] = CELLS) -> None:
+    rng = np.random.default_rng(0)
+    figures = []
+    for cell in cells:
+        truth, result = analyse(rng, cell, sets)
+        ours, student = result(), result(method="t").confidence_interval()
+        low, high = ours.confidence_interval(0.9)
+        misses = max(np.mean(low > truth), np.mean(high < truth)) / 0.05
+        interval = ours.confidence_interval()
+        width = np.ptp(interval, axis=0).mean() / np.ptp(student, axis=0).mean()
+        figures.append((covers(interval, truth), misses, covers(student, truth), width))
+    coverage, misses, student, width = np.transpose(figures)
+    sound = student >= 0.93
+    print_row(
+        label,
+        *coverage_columns(coverage, cells),
+        f"{misses.max():.2f}",
+        f"{student.min():.3f}",
+        f"{np.median(width[sound]):.2f}",
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", default=["independent", "paired", "passes"])
+    parser.add_argument("--sets", type=int, default=2000, help="data sets in each cell")
+    arguments = parser.parse_args()
+    sets = arguments.sets
+    print_header(
+        "95% interval, auto",
+        *COVERAGE_HEADINGS,
+        "Worst one-sided misses over 5%",
+        "Worst cell of t",
+        "Median width over t's, where t covers",
+    )
+    for study, seconds in (
+        ("independent", (alike, unlike, few_and_unlike)),
+        ("paired", (unchanged, halved_failures, two_in_a_row, some_redrawn, unlike, some_collapse)),
+    ):
+        if study not in arguments.studies:
+            continue
+        paired = study == "paired"
+        for second in seconds:
+            report(
+                f"{study}, {second.__name__.replace('_', ' ')}",
+                comparison(second, paired=paired),
+                sets,
+            )
+        for weights in ("trial", "optimal"):
+            label = f"{study}, {seconds[1].__name__.replace('_', ' ')}, {weights} weights"
+            report(label, comparison(seconds[1], paired=paired, weights=weights), sets)
+    if "passes" in arguments.studies:
+        report("pass@2", passing(2), sets)
+        report("pass^5", passing(5, every=True), sets)
+        report("paired pass@5, halved failures", passing(5, paired=True), sets)
+
+
+if __name__ == "__main__":
+    main()

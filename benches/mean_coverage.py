@@ -1,0 +1,107 @@
+"""Coverage and width of the intervals for one mean, on simulated data.
+
+Usage: python benches/mean_coverage.py [--sets N] [default] [untuned] [methods]
+"""
+
+import argparse
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+import binomix as bx
+from mean_cells import (
+    CELLS,
+    COVERAGE_HEADINGS,
+    OTHER_CELLS,
+    Cell,
+    coverage_columns,
+    covers,
+    draw_rates,
+    draw_trials,
+    print_header,
+    print_row,
+)
+
+ONE_SIDED_LEVELS = (0.8, 0.9, 0.95)
+WEIGHTS = ("unit", "trial", "optimal")
+
+
+def capped_korn_graubard(successes, trials):
+    """The yardstick for width: at most K²/Σ(1/n) effective trials, and K at a rate of 0 or 1."""
+    units, rates = successes.shape[1], successes / trials
+    mean = rates.mean(axis=1)
+    spread = mean * (1 - mean)
+    variance = np.maximum(
+        rates.var(axis=1, ddof=1) / units, spread * (1 / trials).sum(axis=1) / units**2
+    )
+    ratio = special.stdtrit(trials.sum(axis=1) - 1, 0.975) / special.stdtrit(units - 1, 0.975)
+    size = np.where(spread > 0, ratio**2 * spread / np.maximum(variance, 1e-300), units)
+    low = special.betaincinv(size * mean, size * (1 - mean) + 1, 0.025)
+    high = special.betaincinv(size * mean + 1, size * (1 - mean), 0.975)
+    return np.where(mean > 0, low, 0), np.where(mean < 1, high, 1)
+
+
+def measure(cell: Cell, sets: int, family: str = "beta", *, uneven: bool = False, **options):
+    """Coverage at 95%, width over the yardstick's, and the worse side's misses over nominal."""
+    rng = np.random.default_rng(
+        [cell.units, cell.trials, int(1e3 * cell.mean), int(1e3 * cell.icc)]
+    )
+    trials = draw_trials(rng, cell, sets, uneven=uneven)
+    successes = rng.binomial(trials, draw_rates(rng, cell, sets, family))
+
+    def test(alternative):
+        return bx.proportion_test(
+            successes, trials, cell.mean, alternative=alternative, axis=1, **options
+        )
+
+    interval = test("two-sided").confidence_interval()
+    width = (
+        np.ptp(interval, axis=0).mean()
+        / np.ptp(capped_korn_graubard(successes, trials), axis=0).mean()
+    )
+    # A bound misses exactly when its test rejects, and one p-value serves every level.
+    pvalues = np.array([test(side).pvalue for side in ("less", "greater")])
+    misses = [(pvalues < 1 - level).mean(axis=1).max() / (1 - level) for level in ONE_SIDED_LEVELS]
+    return covers(interval, cell.mean), width, *misses
+
+
+def report(label: str, cells: Sequence[Cell], sets: int, **options) -> None:
+    coverage, width, *misses = np.transpose([measure(cell, sets, **options) for cell in cells])
+    widths = " / ".join(f"{value:.2f}" for value in np.quantile(width, [0.5, 0.9, 1]))
+    worst_misses = " / ".join(f"{values.max():.2f}" for values in misses)
+    print_row(label, *coverage_columns(coverage, cells), worst_misses, widths)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("studies", nargs="*", default=["default", "untuned", "methods"])
+    parser.add_argument("--sets", type=int, default=3000, help="data sets in each cell")
+    arguments = parser.parse_args()
+    sets = arguments.sets
+    print_header(
+        "95% interval",
+        *COVERAGE_HEADINGS,
+        "Worst one-sided misses over nominal, at 80 / 90 / 95%",
+        "Width over capped Korn–Graubard's: median / 90th percentile / most",
+    )
+    if "default" in arguments.studies:
+        for weights in WEIGHTS:
+            report(f"auto, {weights}", CELLS, sets, weights=weights)
+        report("auto, unit, other cells", OTHER_CELLS, sets)
+    if "untuned" in arguments.studies:
+        for weights in WEIGHTS:
+            report(f"auto, {weights}, uneven n", CELLS, sets, weights=weights, uneven=True)
+        report("auto, unit, probit-normal", CELLS, sets, family="probit-normal")
+        for family in ("logit-normal", "two-point"):
+            for weights in WEIGHTS:
+                report(f"auto, {weights}, {family}", CELLS, sets, weights=weights, family=family)
+    if "methods" in arguments.studies:
+        for method in ("normal", "t", "logit", "wilson", "korn-graubard", "gaffke"):
+            report(method, CELLS, sets, method=method)
+        for method in ("korn-graubard", "gaffke"):
+            report(f"{method}, two-point", CELLS, sets, method=method, family="two-point")
+
+
+if __name__ == "__main__":
+    main()
