@@ -52,36 +52,39 @@ class Result(ABC):
         return frame
 
 
-def plain(value: Any) -> Any:
-    """`value` in the types that strict JSON has. A number that is not finite becomes None."""
+def plain(value: Any, *, strict: bool = True) -> Any:
+    """`value` in JSON's types. If `strict`, a number that is not finite becomes None."""
     if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    if isinstance(value, np.ndarray | np.generic):
-        exact = value.dtype.kind in "biuU" or (value.dtype.kind == "f" and np.isfinite(value).all())
-        return value.tolist() if exact else plain(value.tolist())
-    if value is None or isinstance(value, str | int):
+        return float(value) if not strict or math.isfinite(value) else None
+    if value is None or type(value) in (str, int, bool):
         return value
+    if isinstance(value, list | tuple) and not hasattr(value, "_asdict"):
+        return [plain(item, strict=strict) for item in value]
     if isinstance(value, Result):
-        return plain(value.to_dict())
+        value = value.to_dict()
+    elif hasattr(value, "_asdict"):
+        value = value._asdict()
     if isinstance(value, Mapping):
-        return {str(name): plain(item) for name, item in value.items()}
-    if hasattr(value, "_asdict"):
-        return plain(value._asdict())
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    return str(value)
+        return {str(name): plain(item, strict=strict) for name, item in value.items()}
+    if not hasattr(value, "__array__"):
+        return str(value)
+    array = np.asarray(value)
+    if array.dtype.kind == "f":
+        array = array.astype(np.float64, copy=False)
+        return (np.where(np.isfinite(array), array, np.array(None)) if strict else array).tolist()
+    if array.dtype.kind == "O":
+        return plain(array.tolist(), strict=strict) if array.ndim else str(value)
+    return (array if array.dtype.kind in "biu" else array.astype(str)).tolist()
 
 
 def format_table(columns: Columns, *, max_rows: int | None = None) -> str:
     """Aligned text. A table longer than `max_rows` shows its two ends."""
     length = len(next(iter(columns.values())))
-    shown: list[int | None] = list(range(length))
-    if max_rows is not None and length > max_rows:
-        shown = [*shown[: max_rows // 2], None, *shown[length - max_rows // 2 :]]
-    cells = [
-        [name, *("..." if row is None else format_value(values[row]) for row in shown)]
-        for name, values in columns.items()
-    ]
+    cells = []
+    for name, values in columns.items():
+        if max_rows is not None and length > max_rows:
+            values = [*values[: max_rows // 2], "...", *values[length - max_rows // 2 :]]
+        cells.append([name, *map(format_value, values)])
     widths = [max(map(len, column)) for column in cells]
     return "\n".join("  ".join(map(str.rjust, row, widths)) for row in zip(*cells, strict=True))
 
@@ -89,7 +92,9 @@ def format_table(columns: Columns, *, max_rows: int | None = None) -> str:
 def format_value(value: object) -> str:
     """Text for a cell, with enough digits to tell rates near 0 or 1 from those limits."""
     if not isinstance(value, float):
-        return "" if value is None else str(value)
+        text = "" if value is None else str(value)
+        # A label's control characters would break the rows, or give orders to the terminal.
+        return text if text.isprintable() else repr(text)[1:-1]
     if 0 < abs(value) < 0.001:
         return f"{value:.3e}"
     if 0 < 1 - value < 0.001:

@@ -6,10 +6,13 @@ exit status or None. `inputs` has the flags that they share and `output` prints 
 """
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+
+from binomix.command.parsing import add_subcommands
 
 SUBCOMMANDS = {
     "band": "confidence band for the distribution of the units' true rates",
@@ -30,38 +33,56 @@ READER_LEFT = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        arguments = _parser(words).parse_args(words)
+        arguments = _parser().parse_args(argv)
         status: int = arguments.run(arguments) or 0
         sys.stdout.flush()
     except BrokenPipeError:
-        # Python flushes once more as it exits, and would complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritten_output()
         return READER_LEFT
-    except (ValueError, OSError, ModuleNotFoundError) as error:
-        print(f"binomix: error: {error}", file=sys.stderr)
+    except (ValueError, OSError, ModuleNotFoundError, MemoryError) as error:
+        print(f"binomix: error: {_message(error)}", file=sys.stderr)
+        _drop_unwritten_output()
         return REFUSED
     except KeyboardInterrupt:
         return INTERRUPTED
     return status
 
 
-def _parser(words: Sequence[str]) -> argparse.ArgumentParser:
+def _message(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror if error.filename is None else f"{error.filename}: {error.strerror}"
+    return "out of memory" if isinstance(error, MemoryError) else str(error)
+
+
+def _drop_unwritten_output() -> None:
+    """Python flushes once more as it exits, and would report the same failure again."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="binomix", description="Intervals and tests for success counts that come in blocks."
     )
-    subparsers = parser.add_subparsers(
-        title="commands", dest="command", metavar="COMMAND", required=True
-    )
-    for name, summary in SUBCOMMANDS.items():
-        # With abbreviations, a mistaken --p would be read as --percent.
-        subparser = subparsers.add_parser(
-            name, help=summary, description=summary, allow_abbrev=False
-        )
-        # Only the chosen subcommand is imported, so that --help stays quick.
-        if words[:1] == [name]:
-            module = import_module(f"binomix.command.{name}")
-            module.add_arguments(subparser)
-            subparser.set_defaults(run=module.run)
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    add_subcommands(parser, "command", SUBCOMMANDS, _add_arguments)
     return parser
+
+
+def _add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
+    module = import_module(f"binomix.command.{name}")
+    module.add_arguments(parser)
+    parser.set_defaults(run=module.run)
+
+
+class _Version(argparse.Action):
+    """Looks the version up only when it is asked for, since that is slow."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(f"binomix {import_module('importlib.metadata').version('binomix')}")
+        parser.exit()

@@ -54,7 +54,11 @@ def run_analysis(
 ) -> int:
     """Read the file, analyse it, print the result and, if asked, call `plot(result, arguments)`."""
     if arguments.by is not None:
-        raise ValueError("--by is not available yet")
+        if plot is not None:
+            raise ValueError("--plot draws one data set; choose a group with --where, not --by")
+        from binomix.command.batch import run_over
+
+        return run_over(analyse, [arguments.file], arguments)
     counts = read_file(arguments.file, arguments)
     result = analyse(counts, arguments)
     write_result(result, arguments.format, counts)

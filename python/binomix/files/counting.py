@@ -31,8 +31,15 @@ _EXPECTED = {
 class CountsFile:
     """A file that has been read. Its rows become counts as a whole or group by group."""
 
-    def __init__(self, path: str, options: ReadOptions, workers: int | None = None) -> None:
-        self.name = "standard input" if path == STANDARD_INPUT else path
+    def __init__(
+        self,
+        path: str,
+        options: ReadOptions,
+        workers: int | None = None,
+        *,
+        name: str | None = None,
+    ) -> None:
+        self.name = "standard input" if path == STANDARD_INPUT else name or path
         with self._named_errors():
             source, layout = _choose_table(open_sources(path, options), options)
             self.table = Table(source, layout, options, workers)

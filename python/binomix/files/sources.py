@@ -57,7 +57,7 @@ def open_sources(path: str, options: ReadOptions) -> list[Source]:
         raise ValueError("--sheet was given, but this is not a workbook")
     if data.startswith(b"PAR1") and b"\0" in data[:4096]:
         return [_parquet(data)]
-    return [_delimited(_as_utf8(data, options.encoding), options.separator_mark)]
+    return [_delimited(as_utf8(data, options.encoding), options.separator_mark)]
 
 
 def _read(path: str) -> bytes:
@@ -88,7 +88,7 @@ def _check_size(size: int) -> None:
         raise ValueError(f"it is over the limit of {MAX_BYTES / 2**30:g} GiB; split it")
 
 
-def _as_utf8(data: bytes, encoding: str | None) -> bytes:
+def as_utf8(data: bytes, encoding: str | None) -> bytes:
     if encoding is None and data.isascii() and b"\0" not in data[:4]:
         return data
     import chardet

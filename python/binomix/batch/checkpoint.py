@@ -1,0 +1,257 @@
+"""A checkpoint is a folder with a file of JSON lines per shard, as docs/batches.md describes."""
+
+import errno
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+from binomix.batch.result import BatchResult
+from binomix.batch.tasks import Outcome
+from binomix.results import plural
+
+FORMAT = "binomix checkpoint"
+VERSION = 1
+
+_FILES = "shard-*-of-*.jsonl"
+_SECONDS_BETWEEN_SYNCS = 1
+_HEADER_TYPES = {"release": str, "seed": int, "settings": dict, "shard": int, "shards": int}
+
+
+@dataclass
+class Saved:
+    """What a shard's file holds."""
+
+    header: dict[str, Any] = field(default_factory=dict)
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    digests: dict[str, str | None] = field(default_factory=dict)
+    positions: dict[str, int] | None = None
+    """Each data set's place in the whole batch, once the shard has finished."""
+    length: int = 0
+    """The bytes of whole lines. A kill or a full disk may leave part of one more."""
+
+
+class Checkpoint:
+    """A shard's file, open for adding to. Nothing that is complete in it is ever rewritten."""
+
+    def __init__(self, file: IO[bytes], path: Path) -> None:
+        self._file, self.path = file, path
+        with open(file.fileno(), "rb", closefd=False) as reader:
+            reader.seek(0)
+            self.saved = _parse(reader, path)
+        self._trimmed = False
+        self._synced_at = time.monotonic()
+
+    def begin(self, header: dict[str, Any]) -> None:
+        """Start the file, or refuse it unless it is of this very batch."""
+        header = json.loads(json.dumps({"format": FORMAT, "version": VERSION, **header}))
+        if not self.saved.header:
+            self._append(header, sync=True)
+        elif difference := _difference(self.saved.header, header):
+            raise self.refusal(difference)
+
+    def refusal(self, reason: str) -> ValueError:
+        return ValueError(
+            f"the checkpoint {self.path} is from another batch: {reason}. "
+            "Use a new checkpoint folder, or delete this one to start again"
+        )
+
+    def add(self, key: str, data: str | None, outcome: Outcome) -> None:
+        content = (
+            {"columns": outcome.columns} if outcome.error is None else {"error": outcome.error}
+        )
+        due = time.monotonic() - self._synced_at > _SECONDS_BETWEEN_SYNCS
+        self._append({"key": key, "data": data, **content}, sync=due)
+
+    def finish(self, positions: dict[str, int]) -> None:
+        if self._trimmed or positions != self.saved.positions:
+            self._append({"finished": positions}, sync=True)
+
+    def _append(self, record: dict[str, Any], *, sync: bool) -> None:
+        line = memoryview(json.dumps(record, separators=(",", ":")).encode() + b"\n")
+        try:
+            if not self._trimmed:
+                self._file.truncate(self.saved.length)
+                self._trimmed = True
+            while line:
+                line = line[self._file.write(line) :]
+            if sync:
+                os.fsync(self._file.fileno())
+                self._synced_at = time.monotonic()
+        except OSError as error:
+            raise OSError(
+                error.errno,
+                f"cannot write the checkpoint {self.path}: {error.strerror}. What it holds is "
+                "safe: make room, and run the same batch again to resume",
+            ) from None
+
+
+@contextmanager
+def open_checkpoint(folder: str | os.PathLike[str], shard: tuple[int, int]) -> Iterator[Checkpoint]:
+    folder = Path(folder)
+    if folder.is_file():
+        raise ValueError(f"a checkpoint is a folder, but {folder} is a file")
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / f"shard-{shard[0]}-of-{shard[1]}.jsonl"
+    for other in folder.glob(_FILES):
+        if not other.name.endswith(f"-of-{shard[1]}.jsonl"):
+            raise ValueError(
+                f"the checkpoint {folder} is from another batch: it has {other.name}, but this "
+                f"run is one of {plural(shard[1], 'shard')}. Use a new checkpoint folder"
+            )
+    with path.open("a+b", buffering=0) as file:
+        _lock(file, path)
+        yield Checkpoint(file, path)
+
+
+def merge_shards(*checkpoints: str | os.PathLike[str]) -> BatchResult:
+    """Join the shards of a batch into the table that one run would have given.
+
+    Parameters
+    ----------
+    *checkpoints : str or path
+        The checkpoint folders, or the shards' files.
+
+    Returns
+    -------
+    BatchResult
+        Its keys are text, as the checkpoint has them.
+
+    Raises
+    ------
+    ValueError
+        If a shard is missing, unfinished, or from another batch.
+
+    Examples
+    --------
+    >>> import binomix as bx
+    >>> from binomix.batch import merge_shards
+    >>> data = {"north": ([3, 5, 4], 10), "south": ([7, 9, 8], 10)}
+    >>> for index in range(2):
+    ...     _ = bx.run_batch(bx.proportion_test, data, rng=1, shard=(index, 2), checkpoint="parts")
+    >>> merge_shards("parts").table["key"]
+    ['north', 'south']
+    """
+    shards = _read_shards(checkpoints)
+    places = [
+        (position, key, shard.outcomes[key])
+        for shard in shards
+        for key, position in (shard.positions or {}).items()
+    ]
+    places.sort(key=lambda place: place[:2])
+    return BatchResult.join((place[1:] for place in places), shards[0].header["seed"])
+
+
+def _read_shards(checkpoints: tuple[str | os.PathLike[str], ...]) -> list[Saved]:
+    """All the shards of one batch, each finished."""
+    paths = [
+        path
+        for given in map(Path, checkpoints)
+        for path in (sorted(given.glob(_FILES)) if given.is_dir() else [given])
+    ]
+    shards: dict[int, tuple[Path, Saved]] = {}
+    for path in dict.fromkeys(paths):
+        with path.open("rb") as file:
+            saved = _parse(file, path)
+        if not saved.header:
+            continue
+        first_path, first = next(iter(shards.values()), (path, saved))
+        if difference := _difference(first.header, saved.header):
+            raise ValueError(f"{first_path} is from another batch than {path}: {difference}")
+        if (twin := shards.setdefault(saved.header["shard"], (path, saved))[0]) != path:
+            raise ValueError(f"{twin} and {path} are the same shard")
+    if not shards:
+        raise ValueError(f"there is no shard in {', '.join(map(str, checkpoints))}")
+    count = first.header["shards"]
+    lacking = {
+        "missing": [index for index in range(count) if index not in shards],
+        "unfinished": sorted(
+            index for index, (_, saved) in shards.items() if saved.positions is None
+        ),
+    }
+    if problems := [
+        f"{state}: {_ranges(indices)}" for state, indices in lacking.items() if indices
+    ]:
+        raise ValueError(f"cannot merge until all {count} shards have run; {'; '.join(problems)}")
+    return [saved for _, saved in shards.values()]
+
+
+def _parse(file: IO[bytes], path: Path) -> Saved:
+    saved = Saved()
+    for number, line in enumerate(file, start=1):
+        if not line.endswith(b"\n"):
+            break
+        try:
+            _apply(saved, json.loads(line))
+        except (ValueError, KeyError, TypeError, AttributeError):
+            problem = (
+                "is not a binomix checkpoint" if number == 1 else f"is damaged at line {number}"
+            )
+            raise ValueError(f"{path} {problem}") from None
+        if saved.header["version"] != VERSION:
+            raise ValueError(
+                f"{path} has format version {saved.header['version']}, but this release of "
+                f"binomix reads version {VERSION}; upgrade it"
+            )
+        saved.length += len(line)
+    return saved
+
+
+def _apply(saved: Saved, record: dict[str, Any]) -> None:
+    if not saved.header:
+        typed = (isinstance(record[name], kind) for name, kind in _HEADER_TYPES.items())
+        if record["format"] != FORMAT or (record["version"] == VERSION and not all(typed)):
+            raise ValueError
+        saved.header = record
+    elif "finished" in record:
+        if not record["finished"].keys() <= saved.outcomes.keys():
+            raise ValueError
+        saved.positions = record["finished"]
+    else:
+        error = record.get("error")
+        saved.outcomes[record["key"]] = Outcome(record["columns"] if error is None else {}, error)
+        saved.digests[record["key"]] = record["data"]
+        saved.positions = None
+
+
+def _difference(old: dict[str, Any], new: dict[str, Any]) -> str | None:
+    """The first way in which two headers are not of one batch."""
+    old, new = (
+        {**header["settings"], **{name: header[name] for name in ("release", "seed", "shards")}}
+        | {"keys": header.get("keys")}
+        for header in (old, new)
+    )
+    for name in old | new:
+        # As text, NaN equals itself.
+        was, now = (json.dumps(values.get(name), sort_keys=True) for values in (old, new))
+        if was != now:
+            if name == "keys":
+                return "it has another list of data sets"
+            return f"it has {name} {was[:80]}, not {now[:80]}"
+    return None
+
+
+def _ranges(indices: list[int]) -> str:
+    """Sorted numbers as a job array takes them: 0-3,7."""
+    present = set(indices)
+    starts = (index for index in indices if index - 1 not in present)
+    ends = (index for index in indices if index + 1 not in present)
+    return ",".join(f"{a}-{b}" if a < b else str(a) for a, b in zip(starts, ends, strict=True))
+
+
+def _lock(file: IO[bytes], path: Path) -> None:
+    """Keep a second process out. The lock ends with this one, and is not passed to its forks."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except OSError as error:
+            # Some cluster file systems have no locks, and answer with other codes.
+            if error.errno in (errno.EACCES, errno.EAGAIN):
+                raise ValueError(f"another run is using the checkpoint {path}") from None

@@ -1,0 +1,126 @@
+"""Feeds tasks to an executor, with few of them in flight at a time."""
+
+import time
+from collections.abc import Generator, Iterator
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
+from queue import SimpleQueue
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from binomix.batch.tasks import Analysis, Chunk, Outcome, Task, failure
+from binomix.runtime import count_workers
+
+# Sending a chunk to another process costs milliseconds, and a kill loses those in flight.
+_SECONDS_PER_CHUNK = 0.25
+_MAX_TASKS_PER_CHUNK = 256
+_CHUNKS_PER_SLOT = 2
+_SLOTS_IF_UNKNOWN = 64
+_SECONDS_BETWEEN_COUNTS = 5
+
+
+def execute(
+    analysis: Analysis,
+    tasks: Iterator[Task],
+    count: int | None,
+    executor: Any,
+    workers: int | None,
+) -> Generator[tuple[str, Outcome], None, None]:
+    """The key and outcome of each task, as they finish. There are at most `count` tasks."""
+    with _pool(executor, workers, count) as (pool, threads):
+        feeder = _Feeder(pool, analysis, threads, count)
+        try:
+            while chunk := list(islice(tasks, feeder.chunk_size())):
+                feeder.submit(chunk)
+                while feeder.must_collect():
+                    yield from feeder.collect()
+            while feeder.running:
+                yield from feeder.collect()
+        finally:
+            for future in list(feeder.running):
+                future.cancel()
+
+
+@contextmanager
+def _pool(executor: Any, workers: int | None, count: int | None) -> Iterator[tuple[Executor, int]]:
+    """The executor, and the threads that each data set may use."""
+    if hasattr(executor, "get_executor"):
+        executor = executor.get_executor(pure=False)
+    if executor is not None and not callable(getattr(executor, "submit", None)):
+        raise TypeError(
+            f"executor must be a concurrent.futures.Executor or a Dask Client; got {executor!r}"
+        )
+    # The data sets already fill the cores, so linear algebra gets no threads of its own.
+    with threadpool_limits(1):
+        if executor is not None:
+            yield executor, 1 if workers is None else count_workers(workers)
+            return
+        cores = count_workers(workers)
+        at_once = max(1, min(cores, cores if count is None else count))
+        pool = ThreadPoolExecutor(at_once, thread_name_prefix="binomix")
+        try:
+            yield pool, cores // at_once
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+class _Feeder:
+    def __init__(self, pool: Executor, analysis: Analysis, threads: int, count: int | None) -> None:
+        self.running: dict[Future[Any], list[Task]] = {}
+        self._finished: SimpleQueue[Future[Any]] = SimpleQueue()
+        self._pool, self._analysis, self._threads = pool, analysis, threads
+        self._unsent = count
+        self._seconds_per_task: float | None = None
+        self._slots, self._counted_at = _count_slots(pool), time.monotonic()
+
+    def chunk_size(self) -> int:
+        # Threads cost little to feed, and one at a time each result is saved as it comes.
+        if self._seconds_per_task is None or isinstance(self._pool, ThreadPoolExecutor):
+            return 1
+        size = min(_SECONDS_PER_CHUNK / max(self._seconds_per_task, 1e-6), _MAX_TASKS_PER_CHUNK)
+        if self._unsent is not None:
+            # Smaller chunks near the end let all the workers finish together.
+            size = min(size, self._unsent / self._slots)
+        return max(1, int(size))
+
+    def submit(self, tasks: list[Task]) -> None:
+        future = self._pool.submit(Chunk(self._analysis, tasks, self._threads).run)
+        self.running[future] = tasks
+        future.add_done_callback(self._finished.put)
+        if self._unsent is not None:
+            self._unsent -= len(tasks)
+
+    def must_collect(self) -> bool:
+        if time.monotonic() - self._counted_at > _SECONDS_BETWEEN_COUNTS:
+            self._slots, self._counted_at = _count_slots(self._pool), time.monotonic()
+        return len(self.running) >= _CHUNKS_PER_SLOT * self._slots or not self._finished.empty()
+
+    def collect(self) -> Iterator[tuple[str, Outcome]]:
+        """Waits for a chunk to finish."""
+        future = self._finished.get()
+        tasks = self.running.pop(future)
+        try:
+            outcomes, seconds = future.result()
+        except CancelledError:
+            raise ConnectionError("the executor stopped before the batch was finished") from None
+        except Exception as error:
+            # Dask gives up on a chunk that has taken several workers down with it.
+            if type(error).__name__ != "KilledWorker":
+                raise
+            if len(tasks) == 1:
+                yield tasks[0].key, failure(OSError("the workers that ran it died"))
+            for task in tasks if len(tasks) > 1 else ():
+                self.submit([task])
+            return
+        latest = seconds / len(tasks)
+        self._seconds_per_task = (latest + (self._seconds_per_task or latest)) / 2
+        yield from zip((task.key for task in tasks), outcomes, strict=True)
+
+
+def _count_slots(pool: Executor) -> int:
+    """How many chunks run at once. Executors have no public way to say so."""
+    if (client := getattr(pool, "_client", None)) is not None:
+        return max(1, sum(client.nthreads().values()))
+    return int(getattr(pool, "_max_workers", _SLOTS_IF_UNKNOWN))

@@ -1,0 +1,162 @@
+import hashlib
+import multiprocessing
+import pickle
+import threading
+import tracemalloc
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from threadpoolctl import threadpool_info
+
+import binomix as bx
+from binomix.batch import merge_shards
+
+
+def noisy(successes, trials, *, rng):
+    return {"total": np.sum(successes), "draw": np.random.default_rng(rng).random()}
+
+
+def rows(batch):
+    return sorted(zip(*batch.table.values(), strict=True))
+
+
+def test_rows_are_the_functions_own_results(datasets):
+    batch = bx.run_batch(bx.proportion_test, datasets, p=0.3)
+    assert batch.table["key"] == list(datasets)
+    for row, data in zip(batch.to_dict()["rows"], datasets.values(), strict=True):
+        assert row.items() >= bx.proportion_test(*data, p=0.3).to_dict().items()
+    assert pickle.loads(pickle.dumps(batch)).to_frame().shape[0] == 12
+
+
+def test_a_result_depends_on_the_seed_and_key_alone(datasets):
+    run = partial(bx.run_batch, noisy, rng=5)
+    expected = rows(run(datasets, workers=1))
+    assert rows(run(datasets, workers=3)) == expected
+    assert rows(run(iter(reversed(datasets.items())))) == expected
+    assert sorted(row for i in range(5) for row in rows(run(datasets, shard=(i, 5)))) == expected
+    with ThreadPoolExecutor(3) as pool:
+        assert rows(run(datasets, executor=pool)) == expected
+    draws = {row[2] for row in expected + rows(run(datasets, rng=6))}
+    assert len(draws) == 24
+
+
+def test_the_documented_seed():
+    batch = bx.run_batch(lambda x, n, rng: rng, {"a": ([1], 2)}, rng=7)
+    assert batch.table["value"] == [int(hashlib.sha256(b"7:a").hexdigest()[:16], 16)]
+
+
+def test_an_unseeded_batch_can_be_repeated(datasets):
+    batch = bx.run_batch(noisy, datasets)
+    assert bx.run_batch(noisy, datasets, rng=batch.seed) == batch
+    assert bx.run_batch(noisy, datasets).table != batch.table
+
+
+def test_processes(datasets):
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        batch = bx.run_batch(bx.proportion_test, datasets, executor=pool, rng=1)
+    assert batch == bx.run_batch(bx.proportion_test, datasets, rng=1)
+
+
+def test_a_bad_data_set_fails_alone(tmp_path):
+    data = {"a": ([9], 2), "b": ([1, 2], 4), "c": tmp_path / "absent.csv", "d": 5}
+    batch = bx.run_batch(bx.proportion_test, data)
+    assert batch.table["estimate"] == [None, 0.375, None, None]
+    assert [error is None for error in batch.table["error"]] == [False, True, False, False]
+    assert "must not exceed trials" in batch.errors["a"]
+    assert "3 failed" in repr(batch)
+
+
+def test_forms_of_data_sets_and_their_keys(tmp_path):
+    (path := tmp_path / "a.csv").write_text("y,n\n1,4\n2,4\nN/A,4\n")
+    frame = pd.DataFrame({"successes": [1, 2], "trials": 4})
+    counts = bx.count_by_unit([1, 1, 1, 0], [1, 1, 2, 2])
+    options = {"successes": "y", "trials": "n", "drop_missing": True}
+    data = [([1, 2], [4, 4]), frame, counts, path, ("pair", ([3], 4)), (("x", 1), frame)]
+    batch = bx.run_batch(noisy, data, file_options=options)
+    assert batch.table["key"] == [0, 1, 2, str(path), "pair", ("x", 1)]
+    assert batch.table["total"] == [3] * 6
+    assert batch.table["n_dropped"] == [None, None, 0, 1, None, None]
+    assert "missing at random" in repr(batch)
+
+
+@pytest.mark.parametrize(
+    ("result", "columns"),
+    [
+        (0.5, {"value": [0.5]}),
+        (bx.ConfidenceInterval(0.1, np.inf), {"low": [0.1], "high": [np.inf]}),
+        ({"k": np.arange(2), "error": "a"}, {"k": [0, 1], "result_error": ["a", "a"]}),
+        (pd.DataFrame({"k": [1, 2]}), {"k": [1, 2]}),
+    ],
+)
+def test_forms_of_results(result, columns):
+    table = bx.run_batch(lambda x, n: result, [([1], 2)]).table
+    assert {name: table[name] for name in list(table)[1:-1]} == columns
+
+
+@pytest.mark.parametrize(("count", "each"), [(1, 4), (2, 2), (9, 1)])
+def test_threads_are_shared_out_not_multiplied(count, each):
+    together = threading.Barrier(min(count, 4))
+
+    def threads(successes, trials, *, workers, progress):
+        if successes < 4:
+            together.wait(timeout=30)
+        blas = max((pool["num_threads"] for pool in threadpool_info()), default=1)
+        return {"workers": workers, "blas": blas, "progress": progress}
+
+    table = bx.run_batch(threads, [(i, 9) for i in range(count)], workers=4).table
+    assert [set(table[name]) for name in ("workers", "blas", "progress")] == [{each}, {1}, {False}]
+
+
+def test_memory_does_not_grow_with_the_data(tmp_path):
+    stream = ((np.full(100_000, i), 999) for i in range(300))
+    tracemalloc.start()
+    batch = bx.run_batch(lambda x, n: x[0], stream, workers=2)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert batch.table["value"] == list(range(300))
+    assert peak < 20 * 800_000
+
+
+def test_a_progress_bar(datasets, capsys):
+    bx.run_batch(noisy, datasets, progress=True)
+    assert "/12" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        ([], {}, "no data sets"),
+        ("a.csv", {}, "datasets must be"),
+        (["a.csv", "a.csv"], {}, "'a.csv' is listed twice"),
+        (["a.csv"], {"level": 1}, "unexpected keyword argument 'level'"),
+        (["a.csv"], {"shard": (0, 2)}, "needs a seed"),
+        (["a.csv"], {"shard": (2, 2), "rng": 1}, "shard must be between 0 and 1"),
+        (iter(["a.csv"]), {"shard": (0, 2), "rng": 1}, "a dict or a list"),
+        (["a.csv"], {"executor": "threads"}, "executor must be"),
+        (["a.csv"], {"workers": 0}, "workers must be"),
+        (["a.csv"], {"rng": -1}, "rng must be"),
+    ],
+)
+def test_refusals(data, options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        bx.run_batch(noisy, data, **options)
+
+
+ODD = st.recursive(
+    st.none() | st.integers(-1, 3) | st.floats(),
+    lambda inner: st.lists(inner, max_size=3) | st.tuples(inner, inner),
+    max_leaves=6,
+)
+
+
+@given(data=st.dictionaries(st.text(max_size=3), ODD, min_size=1, max_size=4))
+def test_odd_data_sets_each_get_a_row(tmp_path_factory, data):
+    folder = tmp_path_factory.mktemp("odd")
+    batch = bx.run_batch(bx.proportion_test, data, checkpoint=folder)
+    assert list(dict.fromkeys(batch.table["key"])) == list(data)
+    assert merge_shards(folder).errors == batch.errors

@@ -1,0 +1,142 @@
+"""What all commands share, and the batch commands."""
+
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from binomix.command import SUBCOMMANDS, main
+from binomix.command.output import write_result
+from binomix.counts import UnitCounts
+
+TABLE = "unit,successes,trials,site\na,1,9,x\nb,5,9,x\nc,N/A,9,x\nd,0,0,x\ne,2,9,y\nf,3,9,y\n"
+COMMAND = [sys.executable, "-m", "binomix"]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("t.csv").write_text(TABLE)
+
+    def run(line):
+        return main(line.split()), *capsys.readouterr()
+
+    return run
+
+
+def records(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.mark.parametrize("name", [*SUBCOMMANDS, "batch band", "batch mean", "batch units"])
+def test_help(run, capsys, name):
+    with pytest.raises(SystemExit, match="0"):
+        run(f"{name} --help")
+    assert f"usage: binomix {name}" in capsys.readouterr().out
+
+
+def test_help_loads_nothing_heavy():
+    result = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "--help"], capture_output=True, text=True
+    )
+    assert "merge" in result.stdout
+    assert "numpy" not in result.stderr
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "json"])
+@pytest.mark.parametrize("command", ["units", "units --by site", "batch units"])
+def test_every_format_says_what_was_left_out(run, command, form):
+    status, out, _ = run(f"{command} t.csv --drop-missing --format {form}")
+    assert status == 0
+    assert "1 row with a missing value. The result holds only if such rows are missing at" in out
+    assert "1 unit with no trials" in out
+
+
+def test_counts_of_units(run):
+    result = json.loads(run("units t.csv --drop-missing --format json")[1])
+    assert (result["n_units"], result["n_dropped"]) == (4, 2)
+
+
+def test_errors_are_one_line(run):
+    assert run("units no.csv") == (2, "", "binomix: error: no.csv: No such file or directory\n")
+    status, out, err = run("units t.csv")
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert "--drop-missing" in err
+
+
+def test_repeated_conditions(run):
+    out = run("units t.csv --where unit=a --where unit=e --where unit=f --exclude 2=3 --format csv")
+    assert [row["unit"] for row in records(out[1])] == ["a", "e"]
+
+
+def test_labels_stay_text(capsys):
+    labels = ["=1+1", "+1", "-1", "@a", " =1", "\t=1", "a\r=1", "\x1b[2J"]
+    counts = UnitCounts(np.array(labels, dtype=object), np.arange(8), np.full(8, 9))
+    write_result(counts, "csv")
+    cells = [row["unit"] for row in records(capsys.readouterr().out)]
+    assert cells == [*(f"'{label}" for label in labels[:6]), "a\n=1", labels[7]]
+    write_result(counts, "table")
+    assert capsys.readouterr().out.replace("\n", "").isprintable()
+
+
+def test_json_is_strict(capsys):
+    write_result(UnitCounts(np.array([np.inf, 0.5]), np.arange(2), np.full(2, 9)), "json")
+    assert json.loads(capsys.readouterr().out)["units"] == [None, 0.5]
+
+
+def test_a_reader_that_leaves(run):
+    reader, writer = os.pipe()
+    os.close(reader)
+    words = [*COMMAND, "units", "t.csv", "--where", "site=y"]
+    result = subprocess.run(words, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_output_to_a_full_disk(run):
+    with Path("/dev/full").open("w") as full:
+        words = [*COMMAND, "units", "t.csv", "--where", "site=y"]
+        result = subprocess.run(words, stdout=full, stderr=subprocess.PIPE)
+    assert (result.returncode, result.stderr) == (2, b"binomix: error: No space left on device\n")
+
+
+def test_a_bad_group_fails_alone(run):
+    status, out, err = run("units t.csv --by site --format csv")
+    assert status == 1
+    assert [(row["key"], bool(row["error"])) for row in records(out)] == [
+        ("x", True),
+        ("y", False),
+        ("y", False),
+    ]
+    assert "1 of 2 data sets failed" in err
+
+
+@pytest.mark.parametrize("data", ["--files-from list.txt", "t.csv --by site"])
+def test_shards_merge_to_the_whole(run, data):
+    Path("u.csv").write_text("1,9\n2,9\n")
+    Path("list.txt").write_text("u.csv\r\n\r\nt.csv\r\nabsent.csv\r\n")
+    batch = f"batch units {data} --drop-missing --seed 1 --format json"
+    assert "needs a seed" in run(f"batch units {data} --shard 0/2")[2]
+    run(f"{batch} --shard 0/2 --checkpoint out")
+    assert run("merge out")[::2] == (
+        2,
+        "binomix: error: cannot merge until all 2 shards have run; missing: 1\n",
+    )
+    run(f"{batch} --shard 1/2 --checkpoint out")
+    assert run("merge out --format json") == run(batch)
+    assert "it has fdr 0.05, not 0.1" in run(f"{batch} --shard 1/2 --checkpoint out --fdr 0.1")[2]
+
+
+def test_shards_of_a_file_that_changed_do_not_merge(run):
+    batch = "batch units t.csv --by site --drop-missing --seed 1 --checkpoint out --shard"
+    run(f"{batch} 0/2")
+    Path("t.csv").write_text(TABLE.replace("a,1", "a,2"))
+    run(f"{batch} 1/2")
+    assert "file digest" in run("merge out")[2]
