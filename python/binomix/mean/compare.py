@@ -29,6 +29,8 @@ class Comparison(Estimate):
         The first mean less the second, and its standard error.
     estimate1, estimate2 : float
         The two means.
+    first, second : str
+        What the groups are called. The command gives the names of its files or groups.
     statistic, df, pvalue : float
         ``(estimate - difference) / standard_error``, the degrees of freedom of Welch's or the
         paired t-test, and the method's p-value.
@@ -42,6 +44,8 @@ class Comparison(Estimate):
 
     _REPORTED = (
         "difference",
+        "first",
+        "second",
         "estimate1",
         "estimate2",
         "n_units1",
@@ -52,6 +56,8 @@ class Comparison(Estimate):
 
     paired: bool
     measure: str
+    first: str = "first"
+    second: str = "second"
     _groups: tuple[Moments, Moments]
     _difference: Difference
 
@@ -86,7 +92,7 @@ class Comparison(Estimate):
         return self._groups[0].effective_trials + self._groups[1].effective_trials
 
     def _title(self) -> str:
-        return f"Difference in {self.measure}, first minus second"
+        return f"Difference in {self.measure}: {self.first} minus {self.second}"
 
     def _symbol(self) -> str:
         return "difference"
@@ -97,7 +103,8 @@ class Comparison(Estimate):
         return f"{self.n_units1:,} and {plural(self.n_units2, 'unit')}"
 
     def _further_lines(self) -> dict[str, str]:
-        return {"first": format_value(self.estimate1), "second": format_value(self.estimate2)}
+        one, two = format_value(self.estimate1), format_value(self.estimate2)
+        return {"means": f"{one} for {self.first}, {two} for {self.second}"}
 
 
 def compare_proportions(

@@ -1,0 +1,119 @@
+"""`binomix compare`: the difference between the mean rates of two files, or of two groups."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+
+from binomix.command.inputs import FILE_HELP, add_file_options, file_options
+from binomix.command.mean import add_estimate_options, estimate_options, refuse_short_units
+from binomix.command.output import add_format_option, write_result
+from binomix.counts import UnitCounts
+from binomix.files import CountsFile
+from binomix.mean import compare_proportions
+from binomix.mean.compare import COMPARISON_METHODS
+from binomix.results import plural
+
+Named = tuple[str, UnitCounts]
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help=FILE_HELP)
+    parser.add_argument(
+        "second_file",
+        metavar="SECOND",
+        nargs="?",
+        help="the file whose mean is subtracted; without it, FILE holds both groups",
+    )
+    parser.add_argument(
+        "--groups",
+        metavar=("FIRST", "SECOND"),
+        nargs=2,
+        help="which two values of --by to compare (default: the only two, as they appear)",
+    )
+    parser.add_argument(
+        "--paired", action="store_true", help="both have the same units, matched by their ids"
+    )
+    parser.add_argument(
+        "--difference", type=float, default=0.0, help="the null difference (default: 0)"
+    )
+    add_estimate_options(parser, COMPARISON_METHODS)
+    add_format_option(parser)
+    add_file_options(
+        parser, by="with one file, its column of groups (default: the one named group)"
+    )
+
+
+def run(arguments: Namespace) -> None:
+    named = _read_groups(arguments) if arguments.second_file is None else _read_files(arguments)
+    (first_name, first), (second_name, second) = _join(*named) if arguments.paired else named
+    for counts in (first, second):
+        refuse_short_units(counts, arguments)
+    result = compare_proportions(
+        first.successes,
+        first.trials,
+        second.successes,
+        second.trials,
+        paired=arguments.paired,
+        difference=arguments.difference,
+        pass_at=arguments.pass_at,
+        pass_all=arguments.pass_all,
+        **estimate_options(arguments),
+    )
+    result = replace(result, first=first_name, second=second_name)
+    write_result(result, arguments.format, first, second)
+
+
+def _open(path: str, arguments: Namespace, by: str | None = None) -> CountsFile:
+    file = CountsFile(path, file_options(arguments, by))
+    if arguments.paired and "unit" not in file.table.columns:
+        raise ValueError(
+            f"{file.name}: --paired matches units by id; name their column with --unit"
+        )
+    return file
+
+
+def _read_files(arguments: Namespace) -> tuple[Named, Named]:
+    if arguments.by is not None or arguments.groups is not None:
+        raise ValueError("--by and --groups split one file, so they cannot be used with two")
+    first, second = (_open(path, arguments) for path in (arguments.file, arguments.second_file))
+    return (first.name, first.counts()), (second.name, second.counts())
+
+
+def _read_groups(arguments: Namespace) -> tuple[Named, Named]:
+    try:
+        file = _open(arguments.file, arguments, by=arguments.by or "group")
+    except ValueError as error:
+        if arguments.by is None and "group" in str(error):
+            error.args = (f"{error}. Give a second file, or name the column of groups with --by",)
+        raise
+    groups = file.groups()
+    names = arguments.groups or list(groups)
+    if len(set(names) & set(groups)) != 2 or len(names) != 2:
+        raise ValueError(
+            f"{file.name} has {plural(len(groups), 'group')} ({_listing(list(groups))}); "
+            "choose two of them with --groups FIRST SECOND"
+        )
+    first, second = ((name, file.counts(groups[name])) for name in names)
+    return first, second
+
+
+def _join(first: Named, second: Named) -> tuple[Named, Named]:
+    """The second data set in the order of the first's units."""
+    (first_name, ours), (second_name, theirs) = first, second
+    positions = {unit: position for position, unit in enumerate(theirs.units.tolist())}
+    order = [positions.pop(unit, None) for unit in ours.units.tolist()]
+    only_first = [unit for unit, found in zip(ours.units, order, strict=True) if found is None]
+    unmatched = [
+        f"{plural(len(units), 'unit')} only in {name} ({_listing(units)})"
+        for name, units in ((first_name, only_first), (second_name, list(positions)))
+        if units
+    ]
+    if unmatched:
+        raise ValueError(
+            f"--paired needs the same units in both, but found {' and '.join(unmatched)}"
+        )
+    columns = {name: getattr(theirs, name)[order] for name in ("units", "successes", "trials")}
+    return first, (second_name, replace(theirs, **columns))
+
+
+def _listing(labels: list[str]) -> str:
+    return ", ".join([*map(repr, labels[:5]), *["..."] * (len(labels) > 5)])
