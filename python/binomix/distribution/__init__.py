@@ -1,1 +1,22 @@
-"""The distribution of the units' true rates: bands, tests and a fitted estimate."""
+"""Bands and tests for the distribution of the units' true rates.
+
+`methods` picks a one-sided test, `sides` mirrors the upper side onto the lower, and `analysis`
+turns that test into limits and p-values for `band`, `hypothesis`, `surface` and `shares`.
+"""
+
+from binomix.distribution.band import CdfBand, cdf_band
+from binomix.distribution.hypothesis import CdfTestResult, cdf_test
+from binomix.distribution.shares import ShareInterval, share_above, share_below
+from binomix.distribution.surface import SignificanceSurface, significance_surface
+
+__all__ = [
+    "CdfBand",
+    "CdfTestResult",
+    "ShareInterval",
+    "SignificanceSurface",
+    "cdf_band",
+    "cdf_test",
+    "share_above",
+    "share_below",
+    "significance_surface",
+]

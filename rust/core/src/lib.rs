@@ -1,5 +1,6 @@
 //! The numerical core of binomix. It takes slices and plain structs, and knows nothing of Python.
 
+pub mod distribution;
 pub mod files;
 pub mod mean;
 pub mod runtime;

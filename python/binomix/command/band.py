@@ -1,0 +1,119 @@
+"""`binomix band`: the band for the distribution of true rates, and shares of units."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import dataclass
+from typing import Any
+
+from binomix.command.analysis import add_analysis_arguments, run_analysis
+from binomix.command.inputs import add_interval_options
+from binomix.counts import UnitCounts
+from binomix.distribution import CdfBand, ShareInterval, cdf_band
+from binomix.distribution.methods import METHODS
+from binomix.plots import save_plot
+from binomix.results import Columns, Result
+
+_INFORMATIVE = {"auto": "auto", "true": True, "yes": True, "false": False, "no": False}
+
+
+@dataclass(frozen=True)
+class BandWithShares(Result):
+    band: CdfBand
+    shares: dict[str, ShareInterval]
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.band.to_dict() | self.shares
+
+    def columns(self) -> Columns:
+        repeated = {
+            f"{name}_{part}": [getattr(share, part)] * len(self.band.rates)
+            for name, share in self.shares.items()
+            for part in ("low", "estimate", "high")
+        }
+        return {**self.band.columns(), **repeated}
+
+    def to_text(self) -> str:
+        return "\n".join([self.band.to_text(), *(s.sentence() for s in self.shares.values())])
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--rates",
+        metavar="RATE",
+        type=_numbers,
+        nargs="+",
+        help="where to bound the CDF (default: a grid that resolves the data)",
+    )
+    for flag, words in (("--above", "above"), ("--below", "at or below")):
+        parser.add_argument(
+            flag, metavar="RATE", type=float, help=f"also give the share of units {words} this rate"
+        )
+    add_interval_options(parser)
+    parser.add_argument(
+        "--method", choices=METHODS, help="default: scan, or profile with --simultaneous"
+    )
+    parser.add_argument(
+        "--simultaneous", action="store_true", help="make the band hold at all rates at once"
+    )
+    parser.add_argument(
+        "--informative-trials",
+        choices=_INFORMATIVE,
+        type=str.lower,
+        nargs="?",
+        const="true",
+        default="auto",
+        metavar="{auto,true,false}",
+        help="allow the number of trials to depend on the rate (default: if the data show it)",
+    )
+    parser.add_argument("--n-resamples", metavar="N", type=int, default=9999, help="default: 9999")
+
+
+def analyse(counts: UnitCounts, arguments: Namespace) -> BandWithShares:
+    level, alternative = arguments.confidence_level, arguments.alternative
+    informative: Any = _INFORMATIVE[arguments.informative_trials]
+    band = cdf_band(
+        counts.successes,
+        counts.trials,
+        _joined(arguments.rates),
+        confidence_level=level,
+        alternative=alternative,
+        method=arguments.method,
+        simultaneous=arguments.simultaneous,
+        informative_trials=informative,
+        n_resamples=arguments.n_resamples,
+        rng=arguments.seed,
+        workers=arguments.workers,
+        progress=arguments.progress,
+    )
+    shares = {
+        f"share_{side}": ShareInterval.compute(
+            band.analysis, rate, level, alternative, is_above=side == "above"
+        )
+        for side in ("above", "below")
+        if (rate := getattr(arguments, side)) is not None
+    }
+    return BandWithShares(band, shares)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_analysis_arguments(parser, add_options)
+    parser.add_argument("--plot", metavar="FILE", help="draw the band to a .png, .pdf or .svg file")
+
+
+def run(arguments: Namespace) -> int:
+    return run_analysis(analyse, arguments, plot=_plot if arguments.plot else None)
+
+
+def _plot(result: BandWithShares, arguments: Namespace) -> None:
+    save_plot(result.band.plot, arguments.plot)
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(word) for word in text.strip(",").split(",")]
+    except ValueError:
+        raise ArgumentTypeError(f"expected numbers, as in 0.1,0.2; got {text!r}") from None
+
+
+def _joined(groups: list[list[float]] | None) -> list[float] | None:
+    """Lists may be typed with commas, spaces or both."""
+    return None if groups is None else [number for group in groups for number in group]

@@ -1,0 +1,69 @@
+"""The rates and shares at which a band or a surface is computed."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from binomix.arrays import Floats
+from binomix.counts import Tally
+from binomix.counts.validated import refuse_first
+from binomix.distribution.analysis import Analysis
+
+MAX_POINTS = 10_001
+
+_TYPICAL_UNITS = 400
+# Normal quantiles at 1/32, 3/32, ..., 31/32, which blur a unit over its noise.
+_HALF_BLUR = np.array([0.078, 0.237, 0.402, 0.579, 0.776, 1.01, 1.318, 1.863])
+_BLUR = np.concatenate([-_HALF_BLUR, _HALF_BLUR])
+_REACH = 3.0
+
+
+def check_points(name: str, points: ArrayLike) -> Floats:
+    """A copy of `points`, if they are one or more numbers in [0, 1]."""
+    given = np.atleast_1d(points)
+    if given.dtype.kind not in "iufO":
+        raise TypeError(f"{name} must be numbers between 0 and 1; got {points!r}")
+    if given.ndim > 1 or not 0 < given.size <= MAX_POINTS:
+        raise ValueError(
+            f"{name} must be a list of 1 to {MAX_POINTS:,} numbers; got shape {given.shape}"
+        )
+    try:
+        array: Floats = np.ma.filled(given.astype(np.float64), np.nan)
+    except (TypeError, ValueError, OverflowError):
+        raise TypeError(f"{name} must be numbers between 0 and 1; got {points!r}") from None
+    refuse_first(name, array, ~((array >= 0) & (array <= 1)), "must be between 0 and 1")
+    return np.array(array)
+
+
+def choose_rates(analysis: Analysis, rates: ArrayLike | None) -> Floats:
+    if rates is not None:
+        return check_points("rates", rates)
+    # Each point of an MMP band costs far more.
+    return _default_rates(analysis.counts.tally, 33 if analysis.method == "mmp" else 101)
+
+
+def _default_rates(tally: Tally, size: int) -> Floats:
+    """About `size` round rates that span the data, and lie closest where the units do.
+
+    The work is done on the arcsine scale, where a unit's noise does not depend on its rate.
+    """
+    angles = np.arcsin(np.sqrt((tally.successes + 3 / 8) / (tally.trials + 3 / 4)))
+    noises = 0.5 / np.sqrt(tally.trials + 0.5)
+    order = np.argsort(angles, kind="stable")
+    ends = np.cumsum(tally.units[order])
+    typical = order[np.searchsorted(ends, np.linspace(1, ends[-1], _TYPICAL_UNITS))]
+    angles, noises = angles[typical], noises[typical]
+    span = np.clip(
+        [(angles - _REACH * noises).min(), (angles + _REACH * noises).max()], 0, np.pi / 2
+    )
+    blurred = (angles[:, None] + noises[:, None] * _BLUR).ravel()
+    knots = np.sort(np.append(blurred[(blurred > span[0]) & (blurred < span[1])], span))
+    by_units, by_span = np.linspace(0, 1, len(knots)), (knots - span[0]) / (span[1] - span[0])
+    placed = np.interp(np.linspace(0, 1, size), 0.7 * by_units + 0.3 * by_span, knots)
+    rates = np.sin(placed) ** 2
+    # Rounding also loosens the tie between a point and the successes that it will test.
+    decimals = np.ceil(-np.log10(np.maximum(np.gradient(rates), 1e-15)) + 0.2).astype(int)
+    rounded = np.unique(
+        [round(*pair) for pair in zip(rates.tolist(), decimals.tolist(), strict=True)]
+    )
+    inside: Floats = rounded[(rounded > 0) & (rounded < 1)]
+    return inside
