@@ -13,7 +13,7 @@ from binomix.arrays import Floats
 from binomix.counts import Tally
 
 # Past this many distinct counts, those that the cells cannot tell apart are merged.
-MAX_ROWS = 2000
+MAX_ROWS = 600
 
 _BLUR = ndtri((np.arange(9) + 0.5) / 9)
 

@@ -72,6 +72,6 @@ def fit_model(rows: Rows) -> Model:
         solutions.append(tilt.solve(amplitude, start, units=cells.rows.units))
         # Larger corrections are less likely beforehand, which decides when the data cannot.
         evidence.append(solutions[-1].log_evidence - max(np.log(amplitude), 0))
-        if evidence[-1] < max(evidence) - 3:
+        if evidence[-1] < max(evidence) - 1.5:
             break
     return Model(betas, tilt, tuple(solutions), normalise(np.array(evidence)))

@@ -5,10 +5,10 @@ from scipy.special import expit
 
 from binomix.arrays import Floats
 from binomix.fit.candidates import Candidates
-from binomix.fit.cells import Rows, cell_likelihood, deviance, empirical_logit
+from binomix.fit.cells import Rows, deviance, empirical_logit
 
 # Small enough that the working arrays stay in cache.
-_ROWS_AT_ONCE = 256
+_ROWS_AT_ONCE = 96
 _OWN_EDGES = np.linspace(-6, 6, 37)
 
 
@@ -22,11 +22,11 @@ def summarise_posteriors(
     for start in range(0, len(rows.units), _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE)
         logits, masses = _posteriors(rows.take(part), edges, candidates)
-        summary[0, part] = np.einsum(
-            "ij,ij->i", masses, expit((logits[:, 1:] + logits[:, :-1]) / 2)
-        )
-        summary[1, part] = expit(_quantile(logits, masses, tail))
-        summary[2, part] = expit(_quantile(logits[:, ::-1], masses[:, ::-1], tail))
+        running = np.cumsum(masses, axis=1)
+        odds_against = np.exp((logits[:, 1:] + logits[:, :-1]) / -2)
+        summary[0, part] = np.sum(masses / (1 + odds_against), axis=1) / running[:, -1]
+        summary[1:, part] = [expit(_quantile(logits, running, share)) for share in (tail, 1 - tail)]
+    np.minimum(summary, 1, out=summary)
     mean, low, high = summary
     # The logit scale stops short of 0 and 1, which these counts cannot rule out.
     low[rows.successes == 0] = 0
@@ -37,25 +37,31 @@ def summarise_posteriors(
 
 def _posteriors(rows: Rows, edges: Floats, candidates: Candidates) -> tuple[Floats, Floats]:
     """Edges and masses for each row, on the cells cut finer around the row's own likelihood."""
-    # The weights have already seen this unit. Dividing by its likelihood takes it out again.
-    marginal = cell_likelihood(rows, edges) @ candidates.masses.T
-    density = (candidates.weights / marginal) @ candidates.masses / np.diff(edges)
-
     centre, error = empirical_logit(rows.successes, rows.trials)
     own = np.clip(centre[:, None] + error[:, None] * _OWN_EDGES, edges[0], edges[-1])
-    logits = np.hstack([np.broadcast_to(edges, (len(own), len(edges))), own])
-    logits.sort(axis=1, kind="stable")
-    middles = (logits[:, 1:] + logits[:, :-1]) / 2
-    prior = np.take_along_axis(density, np.searchsorted(edges[1:-1], middles), axis=1)
-    lost = np.minimum(deviance(rows.successes, rows.trials, middles), 600)
-    masses = prior * np.diff(logits) * np.exp(-lost / 2)
-    return logits, masses / masses.sum(axis=1, keepdims=True)
+    # Merging the two sorted sets by position also tells which pieces make up each cell.
+    shared = np.ones((len(own), len(edges) + len(_OWN_EDGES)), bool)
+    places = np.searchsorted(edges[1:-1], own) + np.arange(1, len(_OWN_EDGES) + 1)
+    np.put_along_axis(shared, places, False, axis=1)
+    logits = np.empty(shared.shape)
+    logits[shared], logits[~shared] = np.tile(edges, len(own)), own.ravel()
+    first_pieces = np.flatnonzero(shared[:, :-1])
+
+    lost = deviance(rows.successes, rows.trials, (logits[:, 1:] + logits[:, :-1]) / 2)
+    pieces = np.diff(logits) * np.exp(np.maximum(lost / -2, -200))
+    likelihood = np.add.reduceat(pieces.ravel(), first_pieces).reshape(len(own), -1)
+    densities = candidates.masses / np.diff(edges)
+    # Each candidate gives a posterior of its own, and these are averaged.
+    prior = (candidates.weights / (likelihood @ densities.T)) @ densities
+    pieces *= np.repeat(prior, np.diff(first_pieces, append=pieces.size)).reshape(pieces.shape)
+    return logits, pieces
 
 
-def _quantile(logits: Floats, masses: Floats, tail: float) -> Floats:
-    """The point in each row that has the mass `tail` before it."""
-    running = np.cumsum(masses, axis=1)
-    row, cell = np.arange(len(masses)), np.argmax(running >= tail, axis=1)
-    overshoot = (running[row, cell] - tail) / masses[row, cell]
-    point: Floats = logits[row, cell + 1] - overshoot * (logits[row, cell + 1] - logits[row, cell])
+def _quantile(logits: Floats, running: Floats, share: float) -> Floats:
+    """The point in each row where the running sum of the masses reaches this share of them."""
+    target = share * running[:, -1]
+    row, piece = np.arange(len(running)), np.argmax(running >= target[:, None], axis=1)
+    before = np.where(piece > 0, running[row, piece - 1], 0)
+    fraction = (target - before) / (running[row, piece] - before)
+    point: Floats = logits[row, piece] + fraction * (logits[row, piece + 1] - logits[row, piece])
     return point

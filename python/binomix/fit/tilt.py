@@ -13,7 +13,7 @@ from binomix.fit.cells import Cells
 TERMS = 20
 
 _MAX_STEPS = 60
-_TOLERANCE = 1e-3
+_TOLERANCE = 0.01
 
 
 class Solution(NamedTuple):
