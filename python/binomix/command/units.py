@@ -5,12 +5,16 @@ from argparse import ArgumentParser, Namespace
 from binomix.command.analysis import add_analysis_arguments, run_analysis
 from binomix.command.inputs import add_interval_options
 from binomix.counts import UnitCounts
-from binomix.fit import UnitTable, fit_distribution
+from binomix.fit import FittedDistribution, UnitTable, fit_distribution
 from binomix.plots import save_plot
 
 
 def add_options(parser: ArgumentParser) -> None:
     add_interval_options(parser, alternative=False)
+    add_flagging_options(parser)
+
+
+def add_flagging_options(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--benchmark",
         metavar="RATE",
@@ -23,7 +27,11 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def analyse(counts: UnitCounts, arguments: Namespace) -> UnitTable:
-    return fit_distribution(counts.successes, counts.trials).units(
+    return tabulate(fit_distribution(counts.successes, counts.trials), counts, arguments)
+
+
+def tabulate(fit: FittedDistribution, counts: UnitCounts, arguments: Namespace) -> UnitTable:
+    return fit.units(
         counts.units,
         benchmark=arguments.benchmark,
         fdr=arguments.fdr,

@@ -4,21 +4,19 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from binomix.arrays import Floats
 from binomix.counts import Counts
-from binomix.fit import FittedDistribution, fit_counts
+from binomix.distribution import CdfBand
+from binomix.fit import FittedDistribution
 from binomix.options import check_choice
 from binomix.plots import style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from binomix.distribution import CdfBand
-
 _POINTS = 600
 
 
-def plot_band(band: "CdfBand", ax: "Axes | None" = None) -> "Axes":
+def plot_band(band: CdfBand, ax: "Axes | None" = None) -> "Axes":
     """Plot a confidence band for the CDF of true rates, over the estimate and the raw rates' CDF.
 
     The limits are known only at the band's rates. Between those they are drawn as steps, the lower
@@ -40,15 +38,16 @@ def plot_band(band: "CdfBand", ax: "Axes | None" = None) -> "Axes":
     >>> from binomix.plots import plot_band
     >>> ax = plot_band(bx.cdf_band([3, 9, 4, 7, 12, 5], 20, rng=1))
     """
+    style.check_result("band", band, CdfBand, "cdf_band")
     ax = style.prepare(ax)
     rates, first = np.unique(band.rates, return_index=True)
-    low, high, estimate = band.low[first], band.high[first], band.estimate[first]
+    low, high, fit = band.low[first], band.high[first], band.analysis.fitted
     kind = "simultaneous" if band.simultaneous else "pointwise"
     label = f"{style.percent(band.confidence_level)} {kind} band"
     if len(rates) == 1:
         ax.vlines(rates, low, high, color=style.PALE_BLUE, linewidth=8, label=label)
-        ax.plot(rates, estimate, "o", color=style.BLUE, label="Estimate")
-        span = _span(band.counts, fit_counts(band.counts))
+        ax.plot(rates, band.estimate[first], "o", color=style.BLUE, label="Estimate")
+        span = _span(fit)
         left, right = min(span[0], rates[0]), max(span[1], rates[0])
     else:
         left, right = rates[0], rates[-1]
@@ -60,7 +59,10 @@ def plot_band(band: "CdfBand", ax: "Axes | None" = None) -> "Axes":
             linewidth=0,
             label=label,
         )
-        ax.plot(*_between_points(band, rates, estimate), color=style.BLUE, lw=1.8, label="Estimate")
+        # This passes through the band's estimates, and follows the fit between them.
+        fine = np.union1d(rates, np.linspace(left, right, _POINTS))
+        curve = np.clip(fit.cdf(fine), np.interp(fine, rates, low), np.interp(fine, rates, high))
+        ax.plot(fine, curve, color=style.BLUE, linewidth=1.8, label="Estimate")
     _draw_raw_cdf(ax, band.counts, left, right)
     return ax
 
@@ -88,11 +90,10 @@ def plot_fit(
     >>> from binomix.plots import plot_fit
     >>> ax = plot_fit(bx.fit_distribution([3, 9, 4, 7, 12, 5], 20), kind="density")
     """
-    if not isinstance(fit, FittedDistribution):
-        raise TypeError(f"fit must come from fit_distribution; got {type(fit).__name__}")
+    style.check_result("fit", fit, FittedDistribution, "fit_distribution")
     kind = check_choice("kind", kind, ("cdf", "density"))
     ax = style.prepare(ax)
-    left, right = _span(fit.counts, fit)
+    left, right = _span(fit)
     if kind == "density":
         _draw_density(ax, fit, left, right)
     else:
@@ -102,19 +103,12 @@ def plot_fit(
     return ax
 
 
-def _span(counts: Counts, fit: FittedDistribution) -> tuple[float, float]:
+def _span(fit: FittedDistribution) -> tuple[float, float]:
     """The rates worth showing: nearly all of the raw ones and of the estimate."""
-    shares = [0.005, 0.995]
+    shares, counts = [0.005, 0.995], fit.counts
     rates = np.append(np.quantile(counts.successes / counts.trials, shares), fit.ppf(shares))
     padding = 0.05 * np.ptp(rates)
     return max(float(rates.min() - padding), 0), min(float(rates.max() + padding), 1)
-
-
-def _between_points(band: "CdfBand", rates: Floats, estimate: Floats) -> tuple[Floats, Floats]:
-    """The band's estimate, joined up by the fitted curve that it was read from."""
-    fine = np.union1d(rates, np.linspace(rates[0], rates[-1], _POINTS))
-    fit = fit_counts(band.counts)
-    return fine, np.interp(fit.cdf(fine), fit.cdf(rates), estimate)
 
 
 def _draw_raw_cdf(ax: "Axes", counts: Counts, left: float, right: float) -> None:

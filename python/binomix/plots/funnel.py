@@ -82,14 +82,8 @@ def plot_funnel(
     bottom, top = np.min(np.concatenate(shown)), np.max(np.concatenate(shown))
     padding = 0.04 * (top - bottom) or 0.04 / most
     ax.set_ylim(bottom - padding, top + padding)
-    if most > 30 * fewest:
-        ax.set_xscale("log")
-        if most < 10**6:
-            ax.xaxis.set_major_formatter("{x:,.0f}")
-    else:
-        ax.ticklabel_format(axis="x", useMathText=True)
+    _label_trials(ax, fewest, most)
     ax.set_xlim(grid[0], grid[-1])
-    ax.set_xlabel("Trials")
     style.label_rates(ax, "y", "Raw rate")
     style.add_legend(ax)
     return ax
@@ -111,6 +105,21 @@ def funnel_limits(trials: Floats, rate: float, level: float) -> tuple[Floats, Fl
             outside = np.where(rejected, middle, outside)
         limits.append((inside + outside) / 2 / trials)
     return limits[0], limits[1]
+
+
+def _label_trials(ax: "Axes", fewest: float, most: float) -> None:
+    from matplotlib.ticker import LogLocator
+
+    ax.set_xlabel("Trials")
+    if most <= 30 * fewest:
+        ax.ticklabel_format(axis="x", useMathText=True)
+        ax.locator_params(axis="x", integer=True, min_n_ticks=1)
+        return
+    ax.set_xscale("log")
+    if most < 10**6:
+        ax.xaxis.set_major_formatter("{x:,.0f}")
+        if most < 300 * fewest:
+            ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
 
 
 def _draw_units(ax: "Axes", rows: Rows, flags: Flags) -> None:

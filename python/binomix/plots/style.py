@@ -22,6 +22,11 @@ FIGURE_SIZE = (6.0, 4.0)
 MAX_VECTOR_POINTS = 500
 
 
+def check_result(name: str, value: object, expected: type, source: str) -> None:
+    if not isinstance(value, expected):
+        raise TypeError(f"{name} must come from {source}; got {type(value).__name__}")
+
+
 def prepare(ax: "Axes | None") -> "Axes":
     if ax is None:
         pyplot = import_extra("matplotlib.pyplot", extra="plot")

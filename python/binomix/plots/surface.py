@@ -4,12 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from binomix.distribution import SignificanceSurface
 from binomix.plots import style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-    from binomix.distribution import SignificanceSurface
 
 # Two-sided p-values, which are the edges of the 99%, 95%, 80% and 50% bands.
 _CONTOURS = (0.01, 0.05, 0.2, 0.5)
@@ -17,7 +16,7 @@ _SHADES = ("#ffffff", "#e1eef7", "#b3d5eb", "#74b2d9", "#2f8bc2")
 _OUTLINED = 0.05
 
 
-def plot_surface(surface: "SignificanceSurface", ax: "Axes | None" = None) -> "Axes":
+def plot_surface(surface: SignificanceSurface, ax: "Axes | None" = None) -> "Axes":
     """Plot the two-sided p-value of each share at each rate, with its contours.
 
     The darker a point, the better it agrees with the data. The outlined contour, at 0.05, is the
@@ -39,6 +38,7 @@ def plot_surface(surface: "SignificanceSurface", ax: "Axes | None" = None) -> "A
     >>> from binomix.plots import plot_surface
     >>> ax = plot_surface(bx.significance_surface([3, 9, 4, 7, 12, 5], 20, rng=1))
     """
+    style.check_result("surface", surface, SignificanceSurface, "significance_surface")
     rates, by_rate = np.unique(surface.rates, return_index=True)
     shares, by_share = np.unique(surface.shares, return_index=True)
     if min(len(rates), len(shares)) < 2:

@@ -37,10 +37,7 @@ def plot_units(table: UnitTable, ax: "Axes | None" = None) -> "Axes":
     >>> from binomix.plots import plot_units
     >>> ax = plot_units(bx.fit_distribution([3, 9, 4, 7], 20).units(["a", "b", "c", "d"]))
     """
-    if not isinstance(table, UnitTable):
-        raise TypeError(
-            f"table must come from fit_distribution(...).units(); got {type(table).__name__}"
-        )
+    style.check_result("table", table, UnitTable, "fit_distribution(...).units()")
     ax = style.prepare(ax)
     ranks = np.linspace(1, table.n_units, min(table.n_units, MAX_DRAWN)).round().astype(np.int64)
     drawn = np.argsort(table.shrunken, kind="stable")[ranks - 1]
@@ -53,10 +50,12 @@ def plot_units(table: UnitTable, ax: "Axes | None" = None) -> "Axes":
         ax.tick_params(axis="y", length=0)
         ax.set_ylim(0.3, table.n_units + 0.7)
     else:
-        sampled = f" ({len(ranks):,} of {table.n_units:,} drawn)" * (len(ranks) < table.n_units)
-        ax.set_ylabel(f"Rank of unit{sampled}")
+        ax.set_ylabel("Rank of unit")
         ax.yaxis.set_major_formatter("{x:,.0f}")
         ax.set_ymargin(0.015)
+    if table.n_units > MAX_DRAWN:
+        ax.set_ylabel(f"Rank ({MAX_DRAWN:,} of {table.n_units:,} units drawn)")
+        _zoom(ax, table)
     style.label_rates(ax, "x", "Rate")
     style.add_legend(ax)
     return ax
@@ -96,6 +95,14 @@ def _draw(ax: "Axes", table: UnitTable, drawn: Ints, ranks: Ints) -> None:
                 zorder=3,
                 label=f"Flagged {flag}" if flag else "Shrunken rate",
             )
+
+
+def _zoom(ax: "Axes", table: UnitTable) -> None:
+    """Among very many units, a few with hardly any trials must not set the scale."""
+    bulk = np.quantile([table.low, table.high, table.raw], [0.005, 0.995])
+    shown = np.array([*bulk, table.shrunken.min(), table.shrunken.max(), table.benchmark])
+    padding = 0.05 * np.ptp(shown)
+    ax.set_xlim(shown.min() - padding, shown.max() + padding)
 
 
 def _short_name(unit: object) -> str:
