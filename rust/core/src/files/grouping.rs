@@ -1,7 +1,5 @@
 //! Successes and trials per label, in one pass over a row per trial.
 
-use hashbrown::HashMap;
-
 use super::interner::Interner;
 
 /// One entry for each distinct label, in order of first appearance.
@@ -12,52 +10,48 @@ pub struct Groups {
     pub counts: Vec<[i64; 2]>,
 }
 
-/// `codes` must count up from 0 in order of first appearance.
-fn tally(codes: impl Iterator<Item = usize>, outcomes: &[bool]) -> Groups {
-    let mut groups = Groups::default();
-    for (row, (code, &success)) in codes.zip(outcomes).enumerate() {
-        if code == groups.counts.len() {
-            groups.first_rows.push(row);
-            groups.counts.push([0, 0]);
+impl Groups {
+    /// Codes must count up from 0 in order of first appearance.
+    #[inline]
+    fn add(&mut self, row: usize, code: usize, success: bool) {
+        if code == self.counts.len() {
+            self.first_rows.push(row);
+            self.counts.push([0, 0]);
         }
-        let [successes, trials] = &mut groups.counts[code];
+        let [successes, trials] = &mut self.counts[code];
         *successes += i64::from(success);
         *trials += 1;
     }
-    groups
 }
 
 pub fn group_integers(labels: &[i64], outcomes: &[bool]) -> Groups {
     let extremes = |(low, high): (i64, i64), &label: &i64| (low.min(label), high.max(label));
     let (low, high) = labels.iter().fold((i64::MAX, i64::MIN), extremes);
     let span = high.abs_diff(low);
-    // Labels that lie close together index an array, which is several times faster than hashing.
-    if span < (labels.len() as u64).min(u32::MAX.into()) {
-        let mut numbers = vec![0_u32; span as usize + 1];
-        let mut seen = 0;
-        let code = |label: &i64| {
-            let number = &mut numbers[label.abs_diff(low) as usize];
-            if *number == 0 {
-                seen += 1;
-                *number = seen;
-            }
-            *number as usize - 1
-        };
-        return tally(labels.iter().map(code), outcomes);
+    if span >= (labels.len() as u64).min(u32::MAX.into()) {
+        return group_bytes(bytemuck::cast_slice(labels), size_of::<i64>(), outcomes);
     }
-    let mut codes = HashMap::new();
-    let code = |&label: &i64| {
-        let next = codes.len();
-        *codes.entry(label).or_insert(next)
-    };
-    tally(labels.iter().map(code), outcomes)
+    // Labels that lie close together index an array, which is several times faster than hashing.
+    let mut numbers = vec![0_u32; span as usize + 1];
+    let mut groups = Groups::default();
+    for (row, (label, &success)) in labels.iter().zip(outcomes).enumerate() {
+        let number = &mut numbers[label.abs_diff(low) as usize];
+        if *number == 0 {
+            *number = groups.counts.len() as u32 + 1;
+        }
+        groups.add(row, *number as usize - 1, success);
+    }
+    groups
 }
 
 /// Each label is `width` bytes long.
 pub fn group_bytes(labels: &[u8], width: usize, outcomes: &[bool]) -> Groups {
-    let mut interner = Interner::default();
-    let labels = labels.chunks_exact(width);
-    tally(labels.map(|label| interner.intern(label)), outcomes)
+    let (mut groups, mut row) = (Groups::default(), 0);
+    Interner::default().intern(labels.chunks_exact(width), |code| {
+        groups.add(row, code, outcomes[row]);
+        row += 1;
+    });
+    groups
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ pub struct UnclosedQuote(pub usize);
 pub struct Records<'a> {
     text: &'a [u8],
     position: usize,
+    separator: u8,
     reader: Reader,
     buffer: Vec<u8>,
 }
@@ -18,6 +19,7 @@ impl<'a> Records<'a> {
         Self {
             text,
             position: start,
+            separator,
             reader: ReaderBuilder::new().delimiter(separator).build(),
             buffer: vec![0; 256],
         }
@@ -38,8 +40,12 @@ impl<'a> Records<'a> {
         for index in 0.. {
             // Skipping spaces lets a quote follow them, and makes a run of spaces one separator.
             self.skip(|byte| byte == b' ');
-            let (length, last) = self.field().ok_or(UnclosedQuote(start))?;
-            visit(index, &self.buffer[..length]);
+            let (field, last) = if self.text.get(self.position) == Some(&b'"') {
+                self.quoted_field().ok_or(UnclosedQuote(start))?
+            } else {
+                self.bare_field()
+            };
+            visit(index, field);
             if last {
                 break;
             }
@@ -54,9 +60,17 @@ impl<'a> Records<'a> {
         }
     }
 
-    /// Reads a field into the buffer. Returns its length and whether it ends the record.
+    /// A field without quotes needs no copying. Also returns whether it ends the record.
     #[inline]
-    fn field(&mut self) -> Option<(usize, bool)> {
+    fn bare_field(&mut self) -> (&'a [u8], bool) {
+        let rest = &self.text[self.position..];
+        let ends = |&byte: &u8| byte == self.separator || byte == b'\n' || byte == b'\r';
+        let length = rest.iter().position(ends).unwrap_or(rest.len());
+        self.position += length + 1;
+        (&rest[..length], rest.get(length) != Some(&self.separator))
+    }
+
+    fn quoted_field(&mut self) -> Option<(&[u8], bool)> {
         let mut length = 0;
         loop {
             // One more line end closes the last record, unless that is still inside quotes.
@@ -68,7 +82,9 @@ impl<'a> Records<'a> {
             self.position += read;
             length += written;
             match result {
-                ReadFieldResult::Field { record_end } => return Some((length, record_end)),
+                ReadFieldResult::Field { record_end } => {
+                    return Some((&self.buffer[..length], record_end));
+                }
                 ReadFieldResult::OutputFull => self.buffer.resize(2 * self.buffer.len(), 0),
                 ReadFieldResult::InputEmpty | ReadFieldResult::End => {}
             }

@@ -2,12 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::interner::Interner;
+use super::interner::{Interner, Strings};
 use super::records::{Records, UnclosedQuote, cell};
 use crate::runtime::{Cancelled, Monitor};
 
 const MIN_PIECE_BYTES: usize = 1 << 20;
-const ROWS_BETWEEN_CHECKS: usize = 1 << 16;
+const ROWS_PER_BATCH: usize = 1024;
 /// Ends each field of a packed row. UTF-8 never holds this byte.
 const END: u8 = 0xff;
 
@@ -55,38 +55,47 @@ struct Rows {
 }
 
 impl Rows {
+    /// Adds the rows `packed`, where `details` gives the start and repeats of each.
     #[inline]
-    fn add(&mut self, packed: &[u8], start: i64, repeats: i64, merge: bool) {
-        let row = if merge {
-            self.packed.intern(packed)
-        } else {
-            self.packed.push(packed)
+    fn add(&mut self, packed: &Strings, details: impl Fn(usize) -> (i64, i64), merge: bool) {
+        let (known, mut index) = (self.starts.len(), 0);
+        let mut count = |row: usize| {
+            let (start, repeats) = details(index);
+            index += 1;
+            if let Some(total) = self.repeats.get_mut(row) {
+                *total += repeats;
+            } else {
+                self.starts.push(start);
+                self.repeats.push(repeats);
+            }
         };
-        if let Some(count) = self.repeats.get_mut(row) {
-            *count += repeats;
+        if merge {
+            self.packed.intern(packed.iter(), count);
         } else {
-            self.starts.push(start);
-            self.repeats.push(repeats);
+            for (row, string) in (known..).zip(packed.iter()) {
+                self.packed.strings.push(string);
+                count(row);
+            }
         }
     }
 
     fn append(mut self, later: &Self, merge: bool) -> Self {
-        for (row, packed) in later.packed.iter().enumerate() {
-            self.add(packed, later.starts[row], later.repeats[row], merge);
-        }
+        let details = |row: usize| (later.starts[row], later.repeats[row]);
+        self.add(&later.packed.strings, details, merge);
         self.first_short = self.first_short.or(later.first_short);
         self.first_long = self.first_long.or(later.first_long);
         self
     }
 
     fn column(&self, index: usize) -> Column {
-        let mut fields = Interner::default();
-        let code = |packed: &[u8]| {
+        let fields = self.packed.strings.iter().map(|packed| {
             let field = packed.split(|&byte| byte == END).nth(index);
-            fields.intern(field.unwrap_or_default().trim_ascii()) as i64
-        };
-        let codes = self.packed.iter().map(code).collect();
-        let cells = fields.iter().map(cell).collect();
+            field.unwrap_or_default().trim_ascii()
+        });
+        let (mut distinct, mut codes) =
+            (Interner::default(), Vec::with_capacity(self.starts.len()));
+        distinct.intern(fields, |code| codes.push(code as i64));
+        let cells = distinct.strings.iter().map(cell).collect();
         Column { cells, codes }
     }
 }
@@ -145,11 +154,9 @@ fn read_rows(
 ) -> Result<Result<Rows, UnclosedQuote>, Cancelled> {
     let mut records = Records::new(&request.text[..to], from, request.separator);
     let mut rows = Rows::default();
+    let (mut batch, mut starts) = (Strings::default(), [0; ROWS_PER_BATCH]);
     let mut packed = Vec::new();
-    for count in 0_usize.. {
-        if count % ROWS_BETWEEN_CHECKS == 0 {
-            monitor.check()?;
-        }
+    loop {
         packed.clear();
         let (mut kept, mut filled) = (0, 0);
         let record = records.next(|index, field| {
@@ -179,8 +186,15 @@ fn read_rows(
                 rows.first_long.get_or_insert(start);
             }
         }
-        rows.add(&packed, start as i64, 1, request.merge);
+        starts[batch.len()] = start as i64;
+        batch.push(&packed);
+        if batch.len() == ROWS_PER_BATCH {
+            monitor.check()?;
+            rows.add(&batch, |row| (starts[row], 1), request.merge);
+            batch.clear();
+        }
     }
+    rows.add(&batch, |row| (starts[row], 1), request.merge);
     Ok(Ok(rows))
 }
 

@@ -1,0 +1,191 @@
+"""Reading files, counting trials, batches and start-up. Run it alone to print the targets."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
+from functools import partial
+from io import StringIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+import binomix as bx
+from binomix.command import main
+
+Target = tuple[str, float, str, float]
+
+TRIALS = 10_000_000
+DATA_SETS = 2_000
+POLARS = """
+import sys, time, polars as pl
+start = time.perf_counter()
+pl.read_csv(sys.argv[1]).group_by("unit").agg(pl.col("hit").sum(), pl.len())
+print(time.perf_counter() - start)
+"""
+
+
+def race(*calls: Callable[[], object], repeats: int) -> list[float]:
+    """The least time of each call. They take turns, so that all meet the same load."""
+    seconds = np.empty((repeats, len(calls)))
+    for repeat, index in np.ndindex(seconds.shape):
+        start = time.perf_counter()
+        calls[index]()
+        seconds[repeat, index] = time.perf_counter() - start
+    return seconds.min(axis=0).tolist()
+
+
+def python(*words: object) -> str:
+    command = [sys.executable, *map(str, words)]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def simulate_trials(rows: int, units: int, *, named: bool) -> pl.DataFrame:
+    rng = np.random.default_rng(1)
+    unit = rng.integers(units, size=rows)
+    table = pl.DataFrame({"unit": unit, "hit": rng.random(rows) < rng.beta(2, 5, units)[unit]})
+    label = pl.format("site-{}", "unit") if named else pl.col("unit")
+    return table.select(unit=label, hit=pl.col("hit").cast(pl.Int8))
+
+
+def simulate_batch(count: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    rng = np.random.default_rng(2)
+    trials = rng.integers(5, 50, (count, 100))
+    return list(zip(rng.binomial(trials, rng.beta(2, 5, trials.shape)), trials, strict=True))
+
+
+def start_up() -> Iterator[Target]:
+    lines = [("-c", "import numpy"), ("-c", "import binomix"), ("-m", "binomix", "--help")]
+    numpy, package, usage = race(*(partial(python, *line) for line in lines), repeats=7)
+    yield "import binomix", package, "import numpy", numpy
+    yield "binomix --help", usage, "import numpy", numpy
+
+
+def trial_file(units: int, named: bool) -> Iterator[Target]:
+    case = f"10 million trials of {units:,} {'named' if named else 'numbered'} units"
+    table = simulate_trials(TRIALS, units, named=named)
+    frame = pd.DataFrame({name: table[name].to_numpy() for name in table.columns})
+    ours, groupby = race(
+        lambda: bx.count_by_unit(frame["hit"], frame["unit"]),
+        lambda: frame.groupby("unit", sort=False)["hit"].agg(["sum", "size"]),
+        repeats=3,
+    )
+    yield f"count_by_unit, {case}", ours, "pandas groupby", groupby
+    with TemporaryDirectory() as folder:
+        table.write_csv(path := Path(folder, "trials.csv"))
+        inside: list[float] = []
+        command, reading, script = race(
+            lambda: python("-m", "binomix", "mean", path, "--outcome", "hit"),
+            lambda: bx.read_counts(path, outcome="hit"),
+            lambda: inside.append(float(python("-c", POLARS, path))),
+            repeats=5,
+        )
+    yield f"binomix mean, {case}", command, "polars script", script
+    yield f"binomix mean, {case}", command, "polars, start-up not counted", min(inside)
+    yield f"read_counts, {case}", reading, "polars, start-up not counted", min(inside)
+
+
+@contextmanager
+def dask_client() -> Iterator[object]:
+    from distributed import Client, LocalCluster
+
+    local = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs=local,
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def batches(repeats: int = 1) -> Iterator[Target]:
+    data = simulate_batch(DATA_SETS)
+    with dask_client() as client:
+        for function, options in (
+            (bx.cdf_band, {"rng": 1, "workers": 1}),
+            (bx.proportion_test, {}),
+        ):
+            batch = partial(bx.run_batch, function, rng=1, progress=False)
+            batch(data[:20], executor=client)
+            serial, local, dask = race(
+                lambda: [function(*counts, **options).columns() for counts in data],  # noqa: B023
+                partial(batch, data, workers=2),
+                partial(batch, data, executor=client),
+                repeats=repeats,
+            )
+            case = f"run_batch of {function.__name__}, 2,000 data sets"
+            yield f"{case}, 2 cores", local, "serial loop", serial
+            yield f"{case}, 2 Dask workers", dask, "run_batch on 2 cores", local
+
+
+def targets() -> Iterator[Target]:
+    yield from start_up()
+    yield from trial_file(1_000, named=False)
+    yield from trial_file(100_000, named=True)
+    yield from batches()
+
+
+def command(*words: object) -> int:
+    with redirect_stdout(StringIO()):
+        return main(list(map(str, words)))
+
+
+def workloads(size: str) -> Iterator[tuple[str, Callable[[], object]]]:
+    rows, count = {"tiny": (100, 3), "usual": (100_000, 200), "large": (1_000_000, 2_000)}[size]
+    rng = np.random.default_rng(3)
+    trials = np.ceil(rng.lognormal(8, 4, rows)).astype(np.int64).clip(1, 10**11)
+    counts = pl.DataFrame(
+        {
+            "unit": [f"{index:08}" for index in range(rows)],
+            "successes": rng.binomial(trials, 1e-4),
+            "trials": trials,
+            "group": rng.integers(count, size=rows),
+        }
+    )
+    shots = simulate_trials(10 * rows, rows, named=True)
+    names = shots["unit"].to_list()
+    yield "count_by_unit, polars strings", lambda: bx.count_by_unit(shots["hit"], shots["unit"])
+    yield "count_by_unit, a list", lambda: bx.count_by_unit(shots["hit"], names)
+    yield (
+        "count_by_unit, n = 1",
+        lambda: bx.count_by_unit(trials % 2, rng.integers(2**62, size=rows)),
+    )
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        counts.write_csv(folder / "counts.csv")
+        counts.write_parquet(folder / "counts.parquet")
+        shots.write_csv(folder / "trials.csv")
+        messy = counts.with_columns(pl.Series("trials", [f"{n:,}" for n in trials.tolist()]))
+        text = f"Défauts\n\n{messy.write_csv(separator=';', line_terminator=chr(13) + chr(10))}"
+        (folder / "messy.csv").write_bytes(text.encode("utf-16"))
+        for file in ("counts.csv", "counts.parquet", "messy.csv"):
+            yield f"read_counts, {file}", partial(bx.read_counts, folder / file, decimal=".")
+        yield "read_counts, trials", partial(bx.read_counts, folder / "trials.csv", outcome="hit")
+        yield "read_counts, by group", partial(bx.read_counts, folder / "counts.csv", by="group")
+
+        groups = bx.read_counts(folder / "counts.csv", by="group")
+        yield "run_batch", partial(bx.run_batch, bx.proportion_test, groups)
+        paths = [folder / f"{key}.csv" for key in groups]
+        for path, group in zip(paths, groups.values(), strict=True):
+            group.to_frame().to_csv(path, index=False)
+        yield "binomix batch mean", partial(command, "batch", "mean", *paths)
+        saving = partial(command, "batch", "mean", *paths, "--checkpoint", folder / "saved")
+        saving()
+        yield "binomix batch mean, resumed", saving
+        yield "binomix merge", partial(command, "merge", folder / "saved", "--format", "csv")
+
+
+if __name__ == "__main__":
+    for case, ours, peer, theirs in targets():
+        print(
+            f"{case}: {ours:.3f} s, {ours / theirs:.2f} times {peer} ({theirs:.3f} s)", flush=True
+        )
