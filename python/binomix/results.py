@@ -58,16 +58,17 @@ def plain(value: Any, *, strict: bool = True) -> Any:
         return float(value) if not strict or math.isfinite(value) else None
     if value is None or type(value) in (str, int, bool):
         return value
-    if isinstance(value, list | tuple) and not hasattr(value, "_asdict"):
-        return [plain(item, strict=strict) for item in value]
-    if isinstance(value, Result):
-        value = value.to_dict()
-    elif hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, Mapping):
-        return {str(name): plain(item, strict=strict) for name, item in value.items()}
-    if not hasattr(value, "__array__"):
-        return str(value)
+    if not isinstance(value, np.ndarray):
+        if hasattr(value, "_asdict"):
+            value = value._asdict()
+        elif isinstance(value, list | tuple):
+            return [plain(item, strict=strict) for item in value]
+        elif isinstance(value, Result):
+            value = value.to_dict()
+        if isinstance(value, Mapping):
+            return {str(name): plain(item, strict=strict) for name, item in value.items()}
+        if not hasattr(value, "__array__"):
+            return str(value)
     array = np.asarray(value)
     if array.dtype.kind == "f":
         array = array.astype(np.float64, copy=False)

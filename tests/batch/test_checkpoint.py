@@ -84,7 +84,7 @@ def test_other_changes_that_are_refused(tmp_path, monkeypatch):
     path.write_text("0,2\n")
     with pytest.raises(ValueError, match="has changed"):
         run(scaled(1), iter([path]))
-    monkeypatch.setattr(engine, "version", lambda _: "99")
+    monkeypatch.setattr(engine, "_release", lambda: "99")
     with pytest.raises(ValueError, match="it has release"):
         run(scaled(1), iter([path]))
 

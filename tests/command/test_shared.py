@@ -6,11 +6,14 @@ import json
 import os
 import subprocess
 import sys
+from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from binomix import command
+from binomix.batch import pools
 from binomix.command import SUBCOMMANDS, main
 from binomix.command.output import write_result
 from binomix.counts import UnitCounts
@@ -50,9 +53,9 @@ def test_help_loads_nothing_heavy():
 
 
 @pytest.mark.parametrize("form", ["table", "csv", "json"])
-@pytest.mark.parametrize("command", ["units", "units --by site", "batch units"])
-def test_every_format_says_what_was_left_out(run, command, form):
-    status, out, _ = run(f"{command} t.csv --drop-missing --format {form}")
+@pytest.mark.parametrize("words", ["units", "units --by site", "batch units"])
+def test_every_format_says_what_was_left_out(run, words, form):
+    status, out, _ = run(f"{words} t.csv --drop-missing --format {form}")
     assert status == 0
     assert "1 row with a missing value. The result holds only if such rows are missing at" in out
     assert "1 unit with no trials" in out
@@ -140,3 +143,25 @@ def test_shards_of_a_file_that_changed_do_not_merge(run):
     Path("t.csv").write_text(TABLE.replace("a,1", "a,2"))
     run(f"{batch} 1/2")
     assert "file digest" in run("merge out")[2]
+
+
+def test_a_long_batch_moves_to_processes_with_the_same_table(run, monkeypatch, capsys):
+    Path("t.csv").write_text(
+        "successes,trials,g\n" + "".join(f"{i % 7},9,{i % 20}\n" for i in range(99))
+    )
+    line = "mean t.csv --by g --workers 2 --format csv"
+    expected = run(line)
+    started, processes = [], pools._processes
+    monkeypatch.setattr(
+        pools, "_processes", lambda count: started.append(count) or processes(count)
+    )
+    monkeypatch.setattr(pools, "_SECONDS_TO_JUDGE_THREADS", 0)
+    monkeypatch.setattr(pools, "_SECONDS_WORTH_PROCESSES", 0)
+    monkeypatch.setattr(pools, "_LEAST_BUSY_SHARE", np.inf)
+    assert (run(line), started) == (expected, [])
+    monkeypatch.setattr(
+        command,
+        "_parse_as_program",
+        lambda: command._parser().parse_args(line.split(), Namespace(is_program=True)),
+    )
+    assert (main(), capsys.readouterr().out, started) == (0, expected[1], [2])

@@ -1,7 +1,7 @@
 """One analysis over many data sets.
 
 `datasets` gives each its key, `engine` leaves out those that a `checkpoint` already has,
-`execution` runs the others as `tasks`, and `result` joins their rows into one table.
+`execution` feeds the others as `tasks` to one of the `pools`, and `result` joins their rows.
 """
 
 from binomix.batch.checkpoint import merge_shards

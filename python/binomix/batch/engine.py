@@ -4,14 +4,13 @@ import os
 import sys
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import ExitStack, closing
-from importlib.metadata import version
 from numbers import Integral
 from typing import Any
 
 from binomix.batch.checkpoint import Checkpoint, open_checkpoint
 from binomix.batch.datasets import Data, DataFile, DataSets
 from binomix.batch.digests import describe, digest, file_digest, seed_for
-from binomix.batch.execution import execute
+from binomix.batch.pools import as_executor, execute
 from binomix.batch.result import BatchResult
 from binomix.batch.tasks import Analysis, Outcome, Task
 from binomix.options import check_flag
@@ -28,11 +27,13 @@ def run(
     rng: RandomSource,
     workers: int | None,
     progress: bool | None,
+    may_spawn: bool = False,
 ) -> BatchResult:
     """`settings` is all that results depend on, besides the data and the seed."""
     if rng is None and datasets.shard[1] > 1:
         raise ValueError("a shard needs a seed (rng, or --seed), the same for all the shards")
     count_workers(workers)
+    pool = as_executor(executor)
     drawn = draw_seed(rng)
     # A drawn seed is short enough to survive JSON readers that hold numbers as floats.
     seed = int(rng) if isinstance(rng, Integral) else drawn % 2**53
@@ -45,7 +46,8 @@ def run(
             store.begin(_header(datasets, settings, seed))
         ledger = _Ledger(store, advance)
         left = None if datasets.count is None else datasets.count - len(ledger.outcomes)
-        finishing = execute(analysis, ledger.tasks(datasets, seed), left, executor, workers)
+        tasks = ledger.tasks(datasets, seed)
+        finishing = execute(analysis, tasks, left, pool, workers, may_spawn=may_spawn)
         for key, outcome in stack.enter_context(closing(finishing)):
             ledger.record(key, outcome)
         if store is not None:
@@ -93,9 +95,15 @@ class _Ledger:
         self._advance()
 
 
+def _release() -> str:
+    from importlib.metadata import version
+
+    return version("binomix")
+
+
 def _header(datasets: DataSets, settings: Mapping[str, object], seed: int) -> dict[str, Any]:
     return {
-        "release": version("binomix"),
+        "release": _release(),
         "seed": seed,
         "settings": describe(settings),
         "keys": datasets.keys_digest,

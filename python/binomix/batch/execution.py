@@ -2,16 +2,21 @@
 
 import time
 from collections.abc import Generator, Iterator
-from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+)
 from itertools import islice
 from queue import SimpleQueue
-from typing import Any
-
-from threadpoolctl import threadpool_limits
+from typing import Any, TypeAlias
 
 from binomix.batch.tasks import Analysis, Chunk, Outcome, Task, failure
-from binomix.runtime import count_workers
+
+Finishing: TypeAlias = Generator[tuple[str, Outcome], None, None]
+"""The key and outcome of each task, as they finish."""
 
 # Sending a chunk to another process costs milliseconds, and a kill loses those in flight.
 _SECONDS_PER_CHUNK = 0.25
@@ -21,49 +26,23 @@ _SLOTS_IF_UNKNOWN = 64
 _SECONDS_BETWEEN_COUNTS = 5
 
 
-def execute(
-    analysis: Analysis,
-    tasks: Iterator[Task],
-    count: int | None,
-    executor: Any,
-    workers: int | None,
-) -> Generator[tuple[str, Outcome], None, None]:
-    """The key and outcome of each task, as they finish. There are at most `count` tasks."""
-    with _pool(executor, workers, count) as (pool, threads):
-        feeder = _Feeder(pool, analysis, threads, count)
-        try:
-            while chunk := list(islice(tasks, feeder.chunk_size())):
-                feeder.submit(chunk)
-                while feeder.must_collect():
-                    yield from feeder.collect()
-            while feeder.running:
+def feed(
+    pool: Executor, analysis: Analysis, tasks: Iterator[Task], count: int | None, threads: int
+) -> Finishing:
+    """Run the tasks, of which there are `count` if that is known, each with `threads`."""
+    feeder = _Feeder(pool, analysis, threads, count)
+    try:
+        while chunk := list(islice(tasks, feeder.chunk_size())):
+            feeder.submit(chunk)
+            while feeder.must_collect():
                 yield from feeder.collect()
-        finally:
-            for future in list(feeder.running):
-                future.cancel()
-
-
-@contextmanager
-def _pool(executor: Any, workers: int | None, count: int | None) -> Iterator[tuple[Executor, int]]:
-    """The executor, and the threads that each data set may use."""
-    if hasattr(executor, "get_executor"):
-        executor = executor.get_executor(pure=False)
-    if executor is not None and not callable(getattr(executor, "submit", None)):
-        raise TypeError(
-            f"executor must be a concurrent.futures.Executor or a Dask Client; got {executor!r}"
-        )
-    # The data sets already fill the cores, so linear algebra gets no threads of its own.
-    with threadpool_limits(1):
-        if executor is not None:
-            yield executor, 1 if workers is None else count_workers(workers)
-            return
-        cores = count_workers(workers)
-        at_once = max(1, min(cores, cores if count is None else count))
-        pool = ThreadPoolExecutor(at_once, thread_name_prefix="binomix")
-        try:
-            yield pool, cores // at_once
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        while feeder.running:
+            yield from feeder.collect()
+    except (BrokenExecutor, CancelledError) as error:
+        raise ConnectionError("the workers stopped before the batch was finished") from error
+    finally:
+        for future in list(feeder.running):
+            future.cancel()
 
 
 class _Feeder:
@@ -103,8 +82,6 @@ class _Feeder:
         tasks = self.running.pop(future)
         try:
             outcomes, seconds = future.result()
-        except CancelledError:
-            raise ConnectionError("the executor stopped before the batch was finished") from None
         except Exception as error:
             # Dask gives up on a chunk that has taken several workers down with it.
             if type(error).__name__ != "KilledWorker":

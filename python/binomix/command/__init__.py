@@ -6,6 +6,7 @@ exit status or None. `inputs` has the flags that they share and `output` prints 
 """
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -36,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        arguments = _parser().parse_args(argv)
+        arguments = _parse_as_program() if argv is None else _parser().parse_args(argv)
         status: int = arguments.run(arguments) or 0
         sys.stdout.flush()
     except BrokenPipeError:
@@ -65,11 +66,23 @@ def _drop_unwritten_output() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def _parse_as_program() -> argparse.Namespace:
+    """Parsing imports NumPy and SciPy, which a process of our own can do a quarter faster."""
+    # The core has its own threads, so OpenBLAS's would only be started to spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()
+    arguments = _parser().parse_args(namespace=argparse.Namespace(is_program=True))
+    gc.freeze()
+    gc.enable()
+    return arguments
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="binomix", description="Intervals and tests for success counts that come in blocks."
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.set_defaults(is_program=False)
     add_subcommands(parser, "command", SUBCOMMANDS, _add_arguments)
     return parser
 

@@ -27,7 +27,7 @@ Analyse = Callable[[UnitCounts, Namespace], Result]
 
 # Flags that decide how a batch runs and prints. All the others may change a result.
 _MANNER = {"command", "run", "analysis", "file", "files", "files_from", "format", "plot"}
-_MANNER |= {"checkpoint", "shard", "scheduler", "seed", "workers", "progress"}
+_MANNER |= {"checkpoint", "shard", "scheduler", "seed", "workers", "progress", "is_program"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -86,6 +86,7 @@ def run_over(analyse: Analyse, paths: list[str], arguments: Namespace) -> int:
             rng=arguments.seed,
             workers=arguments.workers,
             progress=arguments.progress,
+            may_spawn=arguments.is_program,
         )
     return write_batch(batch, arguments.format)
 

@@ -118,8 +118,8 @@ def _separator(text: bytes) -> str:
     if not marks:
         return " "
     # Loading CleverCSV takes longer than most analyses, and a plain file leaves it no choice.
-    if len(marks) == 1 and all(marks[0] in line for line in lines):
-        return marks[0]
+    if len(everywhere := [mark for mark in marks if all(mark in line for line in lines)]) == 1:
+        return everywhere[0]
     import clevercsv
 
     dialect = clevercsv.Detector().detect(sample, delimiters=[*marks, " "])
