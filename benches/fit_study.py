@@ -33,6 +33,11 @@ def rates_rise_with_trials(rng, units):
     return expit(-2 + 0.4 * np.log10(trials) + rng.normal(0, 0.2, units)), trials
 
 
+def spread_falls_with_trials(rng, units):
+    trials = around(rng, 100, units)
+    return expit(rng.normal(-1.5, 3 / np.sqrt(trials))), trials
+
+
 # Each draws (true rates, trials) for a number of units.
 POPULATIONS = {
     "narrow, 0.12 to 0.21": independent(lambda g, k: g.beta(100, 500, k), 240),
@@ -51,6 +56,10 @@ POPULATIONS = {
     "2 trials": lambda g, k: (g.beta(2, 2, k), np.full(k, 2)),
     "1 trial": lambda g, k: (g.beta(2, 2, k), np.full(k, 1)),
     "rates rise with trials": rates_rise_with_trials,
+    # The priors and margins were set on the populations above, and not on these.
+    "heavy tails": independent(lambda g, k: expit(-1 + 0.2 * g.standard_t(2, k)), 150),
+    "near 1": independent(lambda g, k: 1 - g.beta(0.5, 40, k), 60),
+    "spread falls with trials": spread_falls_with_trials,
 }
 
 

@@ -9,6 +9,7 @@ from binomix.command import band, units
 from binomix.command.inputs import FILE_HELP, add_file_options, add_run_options, read_file
 from binomix.counts import UnitCounts
 from binomix.distribution import significance_surface
+from binomix.extras import import_extra
 from binomix.mean import proportion_test
 from binomix.report import Findings, render_page
 
@@ -33,6 +34,11 @@ def run(arguments: Namespace) -> None:
     # This also keeps a slip of the hand from writing over the data.
     if output.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"the name of the page must end in .html; got {str(output)!r}")
+    # The analysis can be long, so what would stop the page from being written is checked first.
+    if not output.parent.is_dir():
+        raise FileNotFoundError(f"there is no folder {str(output.parent)!r} to write the page in")
+    for module in ("jinja2", "matplotlib"):
+        import_extra(module, extra="report")
     if arguments.seed is None:
         arguments.seed = secrets.randbelow(10**9)
     findings = _analyse(read_file(arguments.file, arguments), arguments)

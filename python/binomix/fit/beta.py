@@ -8,8 +8,6 @@ from binomix.fit.candidates import Candidates, normalise
 from binomix.fit.cells import Cells, empirical_logit
 
 _CONCENTRATIONS = 16
-# On the logit scale. A smaller one narrows the intervals of a few units, and costs coverage.
-_PRIOR_SPREAD = 1.5
 _MEAN_STEPS = np.linspace(-3.2, 3.2, 9)
 
 
@@ -40,10 +38,11 @@ def _beta_grid(cells: Cells, concentrations: Floats) -> tuple[Floats, Floats]:
     mean = centre[:, None] + error[:, None] * _MEAN_STEPS
     a, b = concentration * expit(mean), concentration * expit(-mean)
 
-    # Jeffreys' prior on the mean, and a half-Cauchy on the logits' approximate spread.
-    spread = np.sqrt(1 / a + 1 / b) / _PRIOR_SPREAD
+    # Jeffreys' prior on the mean. That on the logits' spread has a Cauchy tail, and near 0 is flat
+    # in the variance: one flat in the spread shrinks too hard for the intervals to cover.
+    spread = np.sqrt(1 / a + 1 / b)
     log_prior = (log_expit(mean) + log_expit(-mean)) / 2 + np.log(
-        error[:, None] * spread / (1 + spread**2)
+        error[:, None] * spread**2 / (1 + spread**2) ** 1.5
     )
 
     a, b, middles, widths = a.reshape(-1, 1), b.reshape(-1, 1), cells.middles, cells.widths

@@ -12,6 +12,8 @@ from binomix.fit.tilt import TERMS, Solution, Tilt, make_tilt
 
 _AMPLITUDES = (0.3, 1.0, 3.0, 10.0, 30.0)
 _REFITS = 40
+# In units of the posterior's variance. Refits at 1 miss some of the doubt about a mode's width.
+_REFIT_VARIANCE = 2
 _SLICES = 8
 
 
@@ -52,8 +54,8 @@ class Model:
                 refit = self.tilt.solve(
                     amplitude,
                     solution.coefficients,
-                    units=generator.gamma(units),
-                    centre=generator.normal(0, amplitude, TERMS),
+                    units=generator.gamma(units / _REFIT_VARIANCE, _REFIT_VARIANCE),
+                    centre=generator.normal(0, amplitude * _REFIT_VARIANCE**0.5, TERMS),
                 )
                 masses.append(refit.masses[None])
                 weights.append(np.array([weight / refits]))
