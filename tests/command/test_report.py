@@ -79,7 +79,7 @@ def test_names_stay_text_and_nothing_is_loaded(tmp_path):
 def test_the_command_on_the_page_repeats_it():
     rows = [*zip(NAMES, SUCCESSES, [40] * 7, strict=True), ("gone", "N/A", 40), ("other", 1, 9)]
     options = ["--drop-missing", "--where", "trials=40", "--rates", "0.1,0.2", "0.3", "--fdr=0.2"]
-    page = report(rows, *options, name="-my counts.csv")
+    page = report(rows, *options, "--exclude", "unit=007", "--header", name="-my counts.csv")
     assert "missing at random" in page.text
     command = next(text for text in page.texts if text.startswith("binomix report"))
     assert main(shlex.split(command)[1:]) == 0

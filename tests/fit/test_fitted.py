@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import binomix as bx
 from binomix.fit import cells
@@ -129,6 +130,20 @@ def test_order_threads_and_pickling_change_nothing():
     with ThreadPoolExecutor(4) as pool:
         for high in pool.map(shuffled, [rng.permutation(80) for _ in range(4)]):
             np.testing.assert_array_equal(high, expected)
+
+
+def test_blas_threads_change_nothing_and_are_left_as_they_were():
+    rng = np.random.default_rng(1)
+    trials = rng.integers(1, 5000, 12_000)
+    successes = rng.binomial(trials, rng.beta(3, 5, 12_000))
+    medians = set()
+    for threads in (1, 2):
+        with threadpool_limits(threads), ThreadPoolExecutor(3) as pool:
+            before = threadpool_info()
+            fits = pool.map(bx.fit_distribution, [successes] * 3, [trials] * 3)
+            medians |= {fit.ppf(SHARES).tobytes() for fit in fits}
+            assert threadpool_info() == before
+    assert len(medians) == 1
 
 
 def test_cdf_and_ppf_are_inverse_and_keep_their_argument_shape():

@@ -14,7 +14,7 @@ from binomix.mean import proportion_test
 from binomix.report import Findings, render_page
 
 # These change no figure, and the paths would tell the page's readers about the author's folders.
-_NOT_REPEATED = ("command", "run", "file", "output", "workers", "progress")
+_NOT_REPEATED = ("file", "output", "workers", "progress")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -82,14 +82,17 @@ def _repeat_command(name: str, arguments: Namespace) -> str:
     add_arguments(parser)
     file = f"./{name}" if name.startswith("-") and name != "-" else name
     words = ["binomix", "report", file, "-o", "report.html"]
-    for option, value in vars(arguments).items():
-        if option in _NOT_REPEATED or value == parser.get_default(option):
+    for option, default in vars(parser.parse_args(words[2:])).items():
+        value = getattr(arguments, option)
+        if option in _NOT_REPEATED or value == default:
             continue
         flag = f"--{option.replace('_', '-')}"
-        if option == "where":
-            words += [f"{flag}={column}={wanted}" for column, wanted in value]
-        elif option == "rates":
+        if option == "rates":
             words.append(f"{flag}={','.join(str(rate) for group in value for rate in group)}")
+        elif isinstance(value, list):
+            words += [f"{flag}={column}={wanted}" for column, wanted in value]
+        elif isinstance(value, bool):
+            words.append(flag if value else f"--no-{flag[2:]}")
         else:
-            words.append(flag if value is True else f"{flag}={value}")
+            words.append(f"{flag}={value}")
     return shlex.join(words)

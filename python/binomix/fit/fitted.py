@@ -10,6 +10,7 @@ from scipy.special import expit, logit
 from binomix.arrays import Floats, Ints, read_only
 from binomix.counts import Counts, validate_counts
 from binomix.counts.validated import refuse_first
+from binomix.fit.blas import one_blas_thread
 from binomix.fit.cells import Rows
 from binomix.fit.flags import flag_rows
 from binomix.fit.model import Model, fit_model
@@ -57,6 +58,7 @@ class FittedDistribution(Result):
         rates = expit(np.interp(shares, self._shares, self._logits))
         return np.where((shares == 0) | (shares == 1), shares, rates)[()]
 
+    @one_blas_thread()
     def units(
         self,
         ids: ArrayLike | None = None,
@@ -177,6 +179,7 @@ def fit_distribution(successes: ArrayLike, trials: ArrayLike) -> FittedDistribut
     return fit_counts(validate_counts(successes, trials))
 
 
+@one_blas_thread()
 def fit_counts(counts: Counts) -> FittedDistribution:
     """`fit_distribution` for counts that are already validated."""
     groups = split_by_trials(Rows.from_tally(counts.tally))
