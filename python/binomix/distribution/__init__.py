@@ -6,16 +6,19 @@ turns that test into limits and p-values for `band`, `hypothesis`, `surface` and
 
 from binomix.distribution.band import CdfBand, cdf_band
 from binomix.distribution.hypothesis import CdfTestResult, cdf_test
+from binomix.distribution.mmp import MMP, mmp_statistic
 from binomix.distribution.shares import ShareInterval, share_above, share_below
 from binomix.distribution.surface import SignificanceSurface, significance_surface
 
 __all__ = [
+    "MMP",
     "CdfBand",
     "CdfTestResult",
     "ShareInterval",
     "SignificanceSurface",
     "cdf_band",
     "cdf_test",
+    "mmp_statistic",
     "share_above",
     "share_below",
     "significance_surface",

@@ -11,7 +11,7 @@ from binomix.arrays import Floats
 from binomix.counts import Counts
 from binomix.distribution.one_sided import AtFraction, OneSidedTest
 from binomix.distribution.sides import Side
-from binomix.options import Alternative, Guarantee
+from binomix.options import Alternative
 from binomix.runtime import running
 
 if TYPE_CHECKING:
@@ -38,14 +38,16 @@ class Analysis:
     counts: Counts
     test: OneSidedTest
     method: str
-    guarantee: Guarantee
     simultaneous: bool
     informative_trials: bool
     notes: tuple[str, ...]
     workers: int | None
     progress: bool | None
-    is_confidence_set: bool = False
-    """Whether one error rate covers both sides and every rate, with no correction."""
+
+    @property
+    def is_confidence_set(self) -> bool:
+        """Whether one error rate covers both sides and every rate, with no correction."""
+        return self.simultaneous and self.method == "profile"
 
     @cached_property
     def fitted(self) -> "FittedDistribution":

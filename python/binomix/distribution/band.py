@@ -39,6 +39,7 @@ class CdfBand(DistributionResult):
         low, high, notes = analysis.limits(rates, level, alternative)
         return cls(
             analysis=analysis,
+            guarantee=analysis.test.guarantee(rates),
             notes=notes,
             rates=read_only(rates),
             low=read_only(low),

@@ -1,37 +1,18 @@
-"""The rates and shares at which a band or a surface is computed."""
+"""The rates at which a band or a surface is computed."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from binomix.arrays import Floats
 from binomix.counts import Tally
-from binomix.counts.validated import refuse_first
 from binomix.distribution.analysis import Analysis
-
-MAX_POINTS = 10_001
+from binomix.distribution.points import check_points
 
 _TYPICAL_UNITS = 400
 # Normal quantiles at 1/32, 3/32, ..., 31/32, which blur a unit over its noise.
 _HALF_BLUR = np.array([0.078, 0.237, 0.402, 0.579, 0.776, 1.01, 1.318, 1.863])
 _BLUR = np.concatenate([-_HALF_BLUR, _HALF_BLUR])
 _REACH = 3.0
-
-
-def check_points(name: str, points: ArrayLike) -> Floats:
-    """A copy of `points`, if they are one or more numbers in [0, 1]."""
-    given = np.atleast_1d(points)
-    if given.dtype.kind not in "iufO":
-        raise TypeError(f"{name} must be numbers between 0 and 1; got {points!r}")
-    if given.ndim > 1 or not 0 < given.size <= MAX_POINTS:
-        raise ValueError(
-            f"{name} must be a list of 1 to {MAX_POINTS:,} numbers; got shape {given.shape}"
-        )
-    try:
-        array: Floats = np.ma.filled(given.astype(np.float64), np.nan)
-    except (TypeError, ValueError, OverflowError):
-        raise TypeError(f"{name} must be numbers between 0 and 1; got {points!r}") from None
-    refuse_first(name, array, ~((array >= 0) & (array <= 1)), "must be between 0 and 1")
-    return np.array(array)
 
 
 def choose_rates(analysis: Analysis, rates: ArrayLike | None) -> Floats:

@@ -75,10 +75,12 @@ def cdf_test(
     rate, share = check_probability("rate", rate), check_probability("share", share)
     alternative = check_choice("alternative", alternative, ALTERNATIVES)
     analysis = prepare(successes, trials, **options)
-    greater, less = analysis.pvalues(np.array([rate]), np.array([share]), alternative)
+    rates = np.array([rate])
+    greater, less = analysis.pvalues(rates, np.array([share]), alternative)
     side = less if alternative == "less" or less.values.item() < greater.values.item() else greater
     return CdfTestResult(
         analysis=analysis,
+        guarantee=analysis.test.guarantee(rates),
         notes=analysis.notes,
         statistic=side.statistic(),
         pvalue=min(1.0, analysis.sides_charged(alternative) * side.values.item()),

@@ -4,24 +4,41 @@ from typing import Literal, TypeAlias, TypedDict
 
 from numpy.typing import ArrayLike
 
-from binomix.counts import validate_counts
+from binomix import _core
+from binomix.counts import Tally, validate_counts
 from binomix.distribution.analysis import Analysis
 from binomix.distribution.dependence import trials_depend_on_rate
-from binomix.distribution.one_sided import CutTest, Joined, OneSidedTest, Resampling
-from binomix.options import Guarantee, check_choice, check_flag, check_whole
-from binomix.runtime import RandomSource, draw_seed
+from binomix.distribution.likelihood import ConfidenceSet, ProfileTest
+from binomix.distribution.mmp import MMP, MmpTest
+from binomix.distribution.one_sided import (
+    AtFraction,
+    CutTest,
+    Envelope,
+    Joined,
+    OneSidedTest,
+    Resampling,
+)
+from binomix.options import check_choice, check_flag, check_whole
+from binomix.runtime import RandomSource, draw_seed, running
 
-Method: TypeAlias = Literal["scan", "count", "mmp", "profile"] | None
+Method: TypeAlias = Literal["scan", "count", "mmp", "profile"] | MMP | None
 InformativeTrials: TypeAlias = bool | Literal["auto"]
 
-METHODS = ("scan", "count")
+METHODS = ("scan", "profile", "mmp", "count")
 MAX_RESAMPLES = 10_000_000
+
+# The envelope is the narrower of the two where units have very many trials. This part of the
+# error rate costs the likelihood set about 0.2% of its width.
+_ENVELOPE_FRACTION = 0.05
 
 _WIDENED = (
     "The number of trials depends on the rate in these data, so the result was widened to one "
     "that holds under any such dependence."
 )
-_ASKED = "As asked, the result holds however the number of trials depends on the rate."
+_ASKED = (
+    "As asked, the result holds however the number of trials depends on the rate. It is the "
+    "same for every method."
+)
 
 
 class MethodOptions(TypedDict, total=False):
@@ -50,23 +67,51 @@ def prepare(
 ) -> Analysis:
     counts = validate_counts(successes, trials)
     simultaneous = check_flag("simultaneous", simultaneous)
-    name = check_choice("method", "scan" if method is None else method, METHODS)
-    resampling = Resampling(
-        check_whole("n_resamples", n_resamples, low=1, high=MAX_RESAMPLES), draw_seed(rng)
-    )
-    test: OneSidedTest = CutTest(name, resampling)
-    guarantee: Guarantee = "proved"
-    cautious = CutTest("informative", resampling)
+    if method is None:
+        method = "profile" if simultaneous else "scan"
+    name = "mmp" if isinstance(method, MMP) else check_choice("method", method, METHODS)
+    replicates = check_whole("n_resamples", n_resamples, low=1, high=MAX_RESAMPLES)
+    resampling = Resampling(replicates, draw_seed(rng))
+    is_automatic = isinstance(informative_trials, str)
+    if is_automatic and informative_trials != "auto":
+        raise ValueError(
+            f"informative_trials must be 'auto', True or False; got {informative_trials!r}"
+        )
+
+    is_set = simultaneous and name == "profile"
+    cautious = Envelope() if is_set else CutTest("informative", resampling)
+    test: OneSidedTest
     notes: tuple[str, ...] = ()
-    if isinstance(informative_trials, str):
-        if informative_trials != "auto":
-            raise ValueError(
-                f"informative_trials must be 'auto', True or False; got {informative_trials!r}"
-            )
-        if trials_depend_on_rate(counts.tally):
+    if not is_automatic and check_flag("informative_trials", informative_trials):
+        test, notes = cautious, (_ASKED,)
+    else:
+        if name == "profile":
+            test = _likelihood_test(counts.tally, simultaneous, resampling.seed, workers)
+        elif name == "mmp":
+            test = MmpTest(method if isinstance(method, MMP) else MMP(), resampling)
+        else:
+            test = CutTest(name, resampling)
+        if is_automatic and trials_depend_on_rate(counts.tally):
             test, notes = Joined(test, cautious, needs_both=True), (_WIDENED,)
-    elif check_flag("informative_trials", informative_trials):
-        test, guarantee, notes = cautious, "proved", (_ASKED,)
-    return Analysis(
-        counts, test, name, guarantee, simultaneous, bool(notes), notes, workers, progress
+    return Analysis(counts, test, name, simultaneous, bool(notes), notes, workers, progress)
+
+
+def _likelihood_test(
+    tally: Tally, simultaneous: bool, seed: int, workers: int | None
+) -> OneSidedTest:
+    with running(workers, False) as runner:
+        is_affordable = _core.distribution.profile_is_affordable(runner, tally)
+    if not simultaneous:
+        if not is_affordable:
+            raise ValueError(
+                "method='profile' is past its limit here: too many units have so many trials that "
+                "each needs an atom of its own. Use method='scan', which is as narrow on such data."
+            )
+        return ProfileTest()
+    if not is_affordable:
+        return AtFraction(Envelope(), _ENVELOPE_FRACTION)
+    return Joined(
+        AtFraction(ConfidenceSet.of(tally, seed), 1 - _ENVELOPE_FRACTION),
+        AtFraction(Envelope(), _ENVELOPE_FRACTION),
+        needs_both=False,
     )

@@ -9,6 +9,7 @@ import numpy as np
 from binomix import _core
 from binomix.arrays import Floats
 from binomix.distribution.sides import Side
+from binomix.options import Guarantee
 
 
 class Answers(NamedTuple):
@@ -26,6 +27,9 @@ class Answers(NamedTuple):
 class OneSidedTest(Protocol):
     def answer(self, runner: _core.Runner, sides: Sequence[Side], alpha: float | None) -> Answers:
         """The limits at level `alpha` or, without one, the p-values."""
+
+    def guarantee(self, rates: Floats) -> Guarantee:
+        """How the level at these rates is known to hold."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,20 @@ class CutTest:
             _core.distribution.cut_test(runner, sides, alpha, self.statistic, self.resampling)
         )
 
+    def guarantee(self, rates: Floats) -> Guarantee:
+        return "proved"
+
+
+@dataclass(frozen=True)
+class Envelope:
+    """Holds at all rates and on both sides at once, however trials depend on the rate."""
+
+    def answer(self, runner: _core.Runner, sides: Sequence[Side], alpha: float | None) -> Answers:
+        return Answers.from_core(_core.distribution.envelope_test(runner, sides, alpha))
+
+    def guarantee(self, rates: Floats) -> Guarantee:
+        return "proved"
+
 
 @dataclass(frozen=True)
 class AtFraction:
@@ -67,6 +85,9 @@ class AtFraction:
             return self.test.answer(runner, sides, alpha * self.fraction)
         answers = self.test.answer(runner, sides, None)
         return answers._replace(values=np.minimum(answers.values / self.fraction, 1))
+
+    def guarantee(self, rates: Floats) -> Guarantee:
+        return self.test.guarantee(rates)
 
 
 @dataclass(frozen=True)
@@ -82,3 +103,7 @@ class Joined:
         # A low limit and a high p-value are both the cautious one.
         pick = np.minimum if self.needs_both == (alpha is not None) else np.maximum
         return first._replace(values=pick(first.values, second.values))
+
+    def guarantee(self, rates: Floats) -> Guarantee:
+        """The first test's: the second is always a proved one."""
+        return self.first.guarantee(rates)

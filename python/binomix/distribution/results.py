@@ -12,17 +12,14 @@ from binomix.results import Result
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class DistributionResult(Result):
     analysis: Analysis = field(repr=False)
+    guarantee: Guarantee
+    """Whether the level is "proved", checked by simulation ("simulated"), or not held ("none")."""
     notes: tuple[str, ...]
     """Plain sentences on anything that the reader of the result should know."""
 
     @property
     def method(self) -> str:
         return self.analysis.method
-
-    @property
-    def guarantee(self) -> Guarantee:
-        """Whether the level is "proved", checked by simulation ("simulated"), or not held."""
-        return self.analysis.guarantee
 
     @property
     def simultaneous(self) -> bool:

@@ -50,6 +50,7 @@ class ShareInterval(DistributionResult):
         low, estimate, high = (1 - shares[::-1] if is_above else shares).tolist()
         return cls(
             analysis=analysis,
+            guarantee=band.guarantee,
             notes=band.notes,
             estimate=estimate,
             low=low,

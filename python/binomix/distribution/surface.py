@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 
 from binomix.arrays import Floats, read_only
 from binomix.distribution.band import CdfBand
-from binomix.distribution.grid import check_points, choose_rates
+from binomix.distribution.grid import choose_rates
 from binomix.distribution.methods import MethodOptions, prepare
+from binomix.distribution.points import check_points
 from binomix.distribution.results import DistributionResult
 from binomix.options import Alternative
 from binomix.results import Columns
@@ -102,6 +103,7 @@ def significance_surface(
     greater, less = analysis.pvalues(rates, shares, "two-sided")
     return SignificanceSurface(
         analysis=analysis,
+        guarantee=analysis.test.guarantee(rates),
         notes=analysis.notes,
         rates=read_only(rates),
         shares=read_only(shares),

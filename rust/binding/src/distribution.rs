@@ -1,6 +1,8 @@
 //! `binomix._core.distribution`.
 
-use binomix_core::distribution::cuts::{Count, CutTest, Informative, Scan};
+use binomix_core::distribution::cuts::{Count, CutTest, Envelope, Informative, Scan};
+use binomix_core::distribution::mmp::{self, Mmp, StepPrior};
+use binomix_core::distribution::profile::{self, Profile};
 use binomix_core::distribution::{Case, Method, Question, Rate, Resampling, Tally};
 use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
@@ -36,6 +38,11 @@ pub struct Side<'py> {
     shares: Vec<f64>,
 }
 
+fn rates(values: &[f64], complements: &[f64]) -> impl Iterator<Item = Rate> {
+    let pairs = values.iter().zip(complements);
+    pairs.map(|(&value, &complement)| Rate { value, complement })
+}
+
 fn read_resampling(object: &Bound<'_, PyAny>) -> PyResult<Resampling> {
     Ok(Resampling {
         replicates: object.getattr("replicates")?.extract()?,
@@ -56,10 +63,9 @@ fn answer<'py>(
         let question = alpha.map_or(Question::PValues { shares }, |alpha| Question::Limit {
             alpha,
         });
-        let rates = side.rates.iter().zip(&side.complements);
-        cases.extend(rates.map(|(&value, &complement)| Case {
+        cases.extend(rates(&side.rates, &side.complements).map(|rate| Case {
             tally,
-            rate: Rate { value, complement },
+            rate,
             question,
         }));
     }
@@ -99,8 +105,119 @@ fn cut_test<'py>(
     answer(&runner, method, &sides, alpha)
 }
 
+#[pyfunction]
+fn envelope_test<'py>(
+    runner: Bound<'py, Runner>,
+    sides: Vec<Side<'py>>,
+    alpha: Option<f64>,
+) -> PyResult<Answers<'py>> {
+    answer(&runner, &Envelope, &sides, alpha)
+}
+
+#[derive(FromPyObject)]
+struct PriorArrays {
+    edges: Vec<f64>,
+    complements: Vec<f64>,
+    weights: Vec<f64>,
+    counted: usize,
+}
+
+impl From<PriorArrays> for StepPrior {
+    fn from(prior: PriorArrays) -> Self {
+        Self {
+            edges: rates(&prior.edges, &prior.complements).collect(),
+            weights: prior.weights,
+            counted: prior.counted,
+        }
+    }
+}
+
+#[pyfunction]
+fn mmp_test<'py>(
+    runner: Bound<'py, Runner>,
+    sides: Vec<Side<'py>>,
+    alpha: Option<f64>,
+    priors: Vec<PriorArrays>,
+    searched: bool,
+    #[pyo3(from_py_with = read_resampling)] resampling: Resampling,
+) -> PyResult<Answers<'py>> {
+    let priors = priors.into_iter().map(StepPrior::from).collect();
+    answer(
+        &runner,
+        &Mmp {
+            priors,
+            searched,
+            resampling,
+        },
+        &sides,
+        alpha,
+    )
+}
+
+#[pyfunction]
+fn mmp_count_posterior<'py>(
+    runner: Bound<'py, Runner>,
+    tally: TallyArrays<'py>,
+    prior: PriorArrays,
+) -> PyResult<Floats<'py>> {
+    let (py, tally, prior) = (runner.py(), tally.view()?, prior.into());
+    let posterior = runner
+        .get()
+        .run(py, |monitor| mmp::count_posterior(tally, &prior, monitor))?;
+    Ok(PyArray1::from_vec(py, posterior))
+}
+
+/// Each row's likelihood for each interval, row after row.
+#[pyfunction]
+fn mmp_likelihoods<'py>(
+    runner: Bound<'py, Runner>,
+    tally: TallyArrays<'py>,
+    prior: PriorArrays,
+) -> PyResult<Floats<'py>> {
+    let (py, tally, prior) = (runner.py(), tally.view()?, StepPrior::from(prior));
+    let likelihoods = runner
+        .get()
+        .run(py, |monitor| prior.all_likelihoods(tally, monitor))?;
+    Ok(PyArray1::from_vec(py, likelihoods))
+}
+
+#[pyfunction]
+fn profile_test<'py>(
+    runner: Bound<'py, Runner>,
+    sides: Vec<Side<'py>>,
+    alpha: Option<f64>,
+    reference: Option<f64>,
+) -> PyResult<Answers<'py>> {
+    answer(&runner, &Profile { reference }, &sides, alpha)
+}
+
+#[pyfunction]
+fn profile_between(
+    runner: Bound<'_, Runner>,
+    tally: TallyArrays<'_>,
+    rates: [f64; 2],
+    alpha: f64,
+    reference: f64,
+) -> PyResult<(f64, f64)> {
+    let (tally, rates, reference) = (tally.view()?, rates.map(Rate::new), Some(reference));
+    runner.get().run(runner.py(), |monitor| {
+        Profile { reference }.between(tally, rates, alpha, monitor)
+    })
+}
+
+#[pyfunction]
+fn profile_is_affordable(runner: Bound<'_, Runner>, tally: TallyArrays<'_>) -> PyResult<bool> {
+    let tally = tally.view()?;
+    runner
+        .get()
+        .run(runner.py(), |_| Ok(profile::is_affordable(tally)))
+}
+
 #[pymodule(submodule)]
 pub mod distribution {
     #[pymodule_export]
-    use super::cut_test;
+    use super::{
+        cut_test, envelope_test, mmp_count_posterior, mmp_likelihoods, mmp_test, profile_between,
+        profile_is_affordable, profile_test,
+    };
 }

@@ -9,8 +9,12 @@ use crate::runtime::{self, Cancelled, Monitor, Stream};
 
 /// Replicates that share a random stream.
 pub const BLOCK: usize = 32;
-/// Limits are multiples of 1 / this, so that mirroring them is exact.
-const SHARE_STEPS: f64 = (1u64 << 40) as f64;
+/// Limits are multiples of this, so that mirroring them is exact.
+pub const SHARE_STEP: f64 = 1.0 / (1u64 << 36) as f64;
+
+pub fn round_down(share: f64) -> f64 {
+    (share / SHARE_STEP).floor() * SHARE_STEP
+}
 
 /// One rate of the grid, on one side.
 pub struct Case<'a> {
@@ -75,7 +79,7 @@ impl Resampling {
     /// data. That one number settles every share at once.
     pub fn answer(self, question: Question, mut critical: Vec<f64>) -> Vec<f64> {
         for share in &mut critical {
-            *share = (*share * SHARE_STEPS).floor() / SHARE_STEPS;
+            *share = round_down(*share);
         }
         match question {
             Question::Limit { alpha } => {

@@ -5,7 +5,11 @@
 mod binomial;
 pub mod cuts;
 mod engine;
+mod lattice;
+pub mod mmp;
+pub mod profile;
 mod tally;
+mod vector;
 
 pub use binomial::Rate;
 pub use engine::{Answer, Case, Method, Question, Resampling};

@@ -11,8 +11,9 @@ use crate::runtime::Stream;
 
 pub struct Informative;
 
-impl CutStatistic for Informative {
-    fn passes(&self, tally: Tally, rate: Rate, _: &mut Stream) -> Passes {
+impl Informative {
+    /// How many units pass each cut.
+    pub fn counts(tally: Tally, rate: Rate) -> [i64; CUTS] {
         let tails = cut_tails();
         let mut observed = [0; CUTS];
         for size in tally.sizes() {
@@ -29,14 +30,20 @@ impl CutStatistic for Informative {
                 }
             }
         }
+        observed
+    }
+}
+
+impl CutStatistic for Informative {
+    fn passes(&self, tally: Tally, rate: Rate, _: &mut Stream) -> Passes {
         let class = Class {
             units: tally.total_units(),
             reach: CUTS,
-            chance: tails,
+            chance: cut_tails(),
         };
         Passes {
             classes: vec![class],
-            observed,
+            observed: Self::counts(tally, rate),
         }
     }
 }

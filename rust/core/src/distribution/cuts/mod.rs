@@ -6,6 +6,7 @@
 mod by_class;
 mod by_unit;
 mod count;
+mod envelope;
 mod informative;
 mod levelled;
 mod scale;
@@ -15,7 +16,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-pub use self::{count::Count, informative::Informative, scan::Scan};
+pub use self::{count::Count, envelope::Envelope, informative::Informative, scan::Scan};
 use super::binomial::normal_cdf;
 use super::{Answer, Case, Method, Question, Rate, Resampling, Tally};
 use crate::runtime::{Cancelled, Monitor, Stream};

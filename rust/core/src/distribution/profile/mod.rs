@@ -1,0 +1,89 @@
+//! Likelihood-ratio limits over all mixing distributions.
+//!
+//! The "p-value" of a share is the greatest likelihood that a distribution with at most that
+//! share attains, over a reference. With a predictive density as the reference it is a true
+//! p-value; with the maximum likelihood it still needs calibrating.
+
+mod grid;
+mod kernel;
+mod mixture;
+mod peaks;
+mod quadratic;
+mod search;
+mod skyline;
+
+use rayon::prelude::*;
+
+use super::{Answer, Case, Method, Question, Rate, Tally};
+use crate::runtime::{Cancelled, Monitor};
+use grid::{Grid, Layout};
+use peaks::Region;
+use search::Search;
+
+/// The likelihood table may take this many numbers.
+const MOST_ENTRIES: usize = 250_000_000;
+/// One factorisation may take this many operations.
+const MOST_OPERATIONS: usize = 300_000_000;
+
+pub struct Profile {
+    /// The log reference, less the saturated model's log likelihood. By default, the maximum.
+    pub reference: Option<f64>,
+}
+
+/// Whether the solver's time and memory stay within bounds. They do not when thousands of units
+/// with very many trials each need an atom of their own, and units with few tie those together.
+pub fn is_affordable(tally: Tally) -> bool {
+    let layout = Layout::new(tally);
+    layout.entries() <= MOST_ENTRIES && mixture::operations(&layout.rows) <= MOST_OPERATIONS
+}
+
+impl Method for Profile {
+    fn answer(&self, cases: &[Case], monitor: &Monitor) -> Result<Vec<Answer>, Cancelled> {
+        monitor.plan(cases.len());
+        let mut answers = Vec::with_capacity(cases.len());
+        for side in cases.chunk_by(|a, b| std::ptr::eq(a.tally.successes, b.tally.successes)) {
+            let grid = Grid::new(Layout::new(side[0].tally), monitor)?;
+            let search = Search::new(&grid, self.reference, monitor)?;
+            let answer = |case: &Case| {
+                let region = Region::below(case.rate);
+                let answer = match case.question {
+                    Question::Limit { alpha } => Answer {
+                        statistic: -2.0 * alpha.ln(),
+                        values: vec![search.limit(&region, alpha)?],
+                    },
+                    Question::PValues { shares } => {
+                        let drops = search.drops(&region, shares)?;
+                        Answer {
+                            statistic: 2.0 * drops[0],
+                            values: drops.iter().map(|drop| (-drop).exp()).collect(),
+                        }
+                    }
+                };
+                monitor.advance(1);
+                Ok(answer)
+            };
+            let side = side.par_iter().with_max_len(1).map(answer);
+            answers.extend(side.collect::<Result<Vec<_>, _>>()?);
+        }
+        Ok(answers)
+    }
+}
+
+impl Profile {
+    /// The least and greatest share of units between two rates, at likelihood ratio `alpha`.
+    pub fn between(
+        &self,
+        tally: Tally,
+        rates: [Rate; 2],
+        alpha: f64,
+        monitor: &Monitor,
+    ) -> Result<(f64, f64), Cancelled> {
+        let grid = Grid::new(Layout::new(tally), monitor)?;
+        let search = Search::new(&grid, self.reference, monitor)?;
+        let (inside, outside) = rayon::join(
+            || search.limit(&Region::between(rates, true), alpha),
+            || search.limit(&Region::between(rates, false), alpha),
+        );
+        Ok((inside?, 1.0 - outside?))
+    }
+}
