@@ -3,7 +3,7 @@ import multiprocessing
 import pickle
 import threading
 import tracemalloc
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -69,6 +69,23 @@ def test_a_bad_data_set_fails_alone(tmp_path):
     assert [error is None for error in batch.table["error"]] == [False, True, False, False]
     assert "must not exceed trials" in batch.errors["a"]
     assert "3 failed" in repr(batch)
+
+
+def test_a_data_set_that_kills_dask_workers_fails_alone():
+    from distributed import KilledWorker
+
+    class Cluster(Executor):
+        def submit(self, run):
+            future = Future()
+            if any(task.key == "30" for task in run.__self__.tasks):
+                future.set_exception(KilledWorker("chunk", None, 3))
+            else:
+                future.set_result(run())
+            return future
+
+    batch = bx.run_batch(lambda x, n: x, ((i, 99) for i in range(50)), executor=Cluster())
+    assert batch.errors == {30: "the workers that ran it died"}
+    assert batch.table["value"] == [*range(30), None, *range(31, 50)]
 
 
 def test_forms_of_data_sets_and_their_keys(tmp_path):

@@ -156,6 +156,10 @@ def test_a_header_named_like_an_outcome(read):
     assert read(unclear, unit=1, outcome=2, header=False).units.tolist() == ["gunner", "a", "b"]
 
 
+def test_underscores_stand_for_spaces(read):
+    assert read("Cases Seen,N\n1,2\n", successes="cases_seen", trials="n").trials.tolist() == [2]
+
+
 def test_accents_stored_in_two_ways_are_one_unit(read):
     assert parts(read("unit,outcome\né,1\ne\u0301,0\n")) == (["é"], [1], [2])
 

@@ -15,8 +15,6 @@ HEADER = "unit,successes,trials\n"
 @pytest.mark.parametrize("header", [HEADER, ""])
 def test_a_missing_count_is_never_dropped_unseen(read, cell, header):
     text = f"{header}a,{cell},{cell}\nb,1,10\nc,{cell},30\nd,2,10\n"
-    if not header and not cell:
-        text = text.replace("a,,", "a,,5")
     with pytest.raises(ValueError, match=r"in 2 rows.*--drop-missing"):
         read(text)
     counts = read(text, drop_missing=True)

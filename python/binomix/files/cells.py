@@ -31,7 +31,8 @@ _OUTCOMES = {
 
 _NO_LABEL = frozenset({"", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "<NA>"})
 _NO_VALUE = re.compile(
-    r"[\W_]*|\W?(n\W?a|nan|null|none|missing|unknown|suppressed|(not|too few) .+)\W?|#.+[!?]"
+    r"[\W_]*|\W?(n\W?a|nan|null|none|missing|unknown|suppressed|withheld|redacted)\W?"
+    r"|(not|too few) .+|#.+[!?]"
 )
 _BOUNDED = re.compile(r"([<>≤≥]=?|(less|fewer) than|under|\d+ ?([-–]|to)) ?\d[\d.,]* ?%?")
 

@@ -96,8 +96,10 @@ class CountsFile:
             for role, gaps in self._gaps.items():
                 if len(missing) == len(table.rows) and gaps[rows].all():
                     column = table.columns[role]
+                    per_trial = cells.outcome(column[rows[0]]) >= 0
                     raise ValueError(
                         f"{column.title} has no usable value: it holds {column.listing(rows)}"
+                        + ("; for a row per trial, use --outcome" if per_trial else "")
                     )
             if not table.options.drop_missing:
                 self._refuse_missing(missing, *self._gaps)

@@ -1,6 +1,6 @@
 """Finds the table in a file: its header, its first row, and the columns that matter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median_high
 
@@ -38,7 +38,8 @@ def find_layout(source: Source, options: ReadOptions) -> Layout:
         raise ValueError("it is empty")
     rows = [row for _, row in found]
     header = 0 if source.whole is not None else _find_header(rows, options)
-    first = _first_row(rows) if header is None else header + 1
+    # Without a header, "a,," may be a unit that lacks its counts, so it cannot pass for a title.
+    first = _first_row(rows, len) if header is None else header + 1
     if first == len(rows):
         raise ValueError("it has no rows below its header")
     width = _usual_width(rows[first:])
@@ -53,7 +54,7 @@ def _find_header(rows: list[Row], options: ReadOptions) -> int | None:
     if options.header is False:
         return None
     given = [*options.columns.values(), *(column for column, _, _ in options.filters)]
-    wanted = {cells.fold(str(column)) for column in given if not str(column).isdecimal()}
+    wanted = {_spelling(str(column)) for column in given if not str(column).isdecimal()}
     if options.outcome is None:
         wanted |= {"successes", "trials"} - options.columns.keys()
     width = _usual_width(rows)
@@ -61,7 +62,7 @@ def _find_header(rows: list[Row], options: ReadOptions) -> int | None:
     def fit(index: int) -> tuple[int, bool, int]:
         # A title or a comment may mention a column too, but is seldom as wide as the table.
         row = rows[index]
-        matches = len(wanted & set(map(cells.fold, _uncommented(row))))
+        matches = len(wanted & set(map(_spelling, _uncommented(row))))
         return matches, not _is_comment(row), -abs(_filled(row) - width)
 
     if fit(0) == (len(wanted), True, 0) and wanted:
@@ -111,10 +112,10 @@ def _heads_outcomes(rows: list[Row], index: int) -> bool:
     )
 
 
-def _first_row(rows: list[Row]) -> int:
-    """The first row that is neither a title nor a comment."""
-    least = min(_usual_width(rows), 2)
-    wide = (i for i, row in enumerate(rows) if _filled(row) >= least and not _is_comment(row))
+def _first_row(rows: list[Row], measure: Callable[[Row], int] | None = None) -> int:
+    """The first row that is neither a comment nor, by `measure`, a title of one cell."""
+    least, measure = min(_usual_width(rows), 2), measure or _filled
+    wide = (i for i, row in enumerate(rows) if measure(row) >= least and not _is_comment(row))
     return next(wide, 0)
 
 
@@ -143,7 +144,7 @@ def _roles(names: list[str], options: ReadOptions) -> dict[str, int]:
         needed = ["trials"] if "percent" in roles else ["successes", "trials"]
     if lacking := [role for role in needed if role not in roles]:
         flags = " and ".join(f"--{role}" for role in lacking)
-        other = " (or --outcome and --unit, for a row per trial)" if len(lacking) == 2 else ""
+        other = " (or --outcome and --unit, for a row per trial)" if "trials" in lacking else ""
         raise ValueError(f"say which column is which with {flags}{other}; {_listing(names)}")
     return roles
 
@@ -162,7 +163,7 @@ def _index(names: list[str], column: Column) -> int:
     text = str(column)
     if text.isdecimal() and 1 <= int(text) <= len(names):
         return int(text) - 1
-    for spelling in (str, cells.fold):
+    for spelling in (str, _spelling):
         matches = [i for i, name in enumerate(names) if name and spelling(name) == spelling(text)]
         if len(matches) == 1:
             return matches[0]
@@ -170,6 +171,10 @@ def _index(names: list[str], column: Column) -> int:
             positions = " and ".join(str(index + 1) for index in matches)
             raise ValueError(f"columns {positions} are each named {text!r}; give a position")
     raise ValueError(f"it has no column {column!r}; {_listing(names)}")
+
+
+def _spelling(name: str) -> str:
+    return cells.fold(name.replace("_", " "))
 
 
 def _listing(names: list[str]) -> str:
