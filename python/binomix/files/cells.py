@@ -41,7 +41,7 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     # Groups of two before the last are the Indian style: 1,23,456.
     gap = f"[{thousands} '’]"
     whole = rf"[1-9]\d{{0,2}}(?:{gap}\d{{2,3}})*{gap}\d{{3}}|\d*"
-    return re.compile(rf"\+?({whole})(?:[{decimal}](\d*))?(e[-+]?\d+)?", re.ASCII)
+    return re.compile(rf"\+?({whole})(?:[{decimal}](\d*))?([eE][-+]?\d+)?", re.ASCII)
 
 
 _NUMBERS = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
@@ -90,12 +90,14 @@ def numbers(cells: Sequence[str], decimal: str, *, percent: bool) -> Floats:
 def _number(cell: str, decimal: str) -> float:
     if cell.isdecimal():
         return float(cell)
-    text = fold(cell)
-    if not any(map(str.isdigit, text)):
-        return UNREADABLE if text.lstrip("+-") in ("inf", "infinity", "∞") else MISSING
-    if _BOUNDED.fullmatch(text) or _NO_VALUE.fullmatch(text):
-        return MISSING
+    text = cell if cell.isascii() else fold(cell)
     if (match := _NUMBERS[decimal].fullmatch(text)) is None or not (match[1] or match[2]):
-        return UNREADABLE
+        return MISSING if _is_withheld(fold(cell)) else UNREADABLE
     whole, fraction, exponent = match.groups("")
     return float(f"{''.join(filter(str.isdigit, whole))}.{fraction}{exponent}")
+
+
+def _is_withheld(text: str) -> bool:
+    if any(map(str.isdigit, text)):
+        return bool(_BOUNDED.fullmatch(text) or _NO_VALUE.fullmatch(text))
+    return text.lstrip("+-") not in ("inf", "infinity", "∞")

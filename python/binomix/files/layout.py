@@ -198,7 +198,8 @@ def _usual_width(rows: list[Row]) -> int:
     """The width of most rows, judged by the later ones, which lie below any titles."""
     later = rows[len(rows) // 2 :]
     length = median_high(map(len, later))
-    return max(_filled(row) for row in later if len(row) == length)
+    usual = [row for row in later if len(row) == length]
+    return length if any(row[-1] for row in usual) else max(map(_filled, usual))
 
 
 def _filled(row: Row) -> int:

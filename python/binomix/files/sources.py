@@ -111,9 +111,9 @@ def _delimited(text: bytes, separator: str | None) -> Source:
 
 
 def _separator(text: bytes) -> str:
-    lines = [line.decode(errors="ignore").strip(" ") for line in text[: 2**16].splitlines()]
-    lines = [line for line in lines if line.strip() and not line.startswith("# ")][:HEAD_ROWS]
-    sample = re.sub(" +", " ", "\n".join(lines))
+    lines = [line.strip(" ") for line in text[: 2**16].decode(errors="ignore").splitlines()[:HEAD_ROWS]]
+    lines = [line for line in lines if line.strip() and not line.startswith("# ")]
+    sample = "\n".join(lines)
     marks = [mark for mark in _SEPARATORS if mark in sample]
     if not marks:
         return " "
@@ -122,7 +122,7 @@ def _separator(text: bytes) -> str:
         return everywhere[0]
     import clevercsv
 
-    dialect = clevercsv.Detector().detect(sample, delimiters=[*marks, " "])
+    dialect = clevercsv.Detector().detect(re.sub(" +", " ", sample), delimiters=[*marks, " "])
     if dialect is None or not dialect.delimiter:
         raise ValueError("its separator is unclear; name it with --separator")
     return dialect.delimiter

@@ -145,7 +145,7 @@ def _text_column(title: str, texts: list[str], codes: Ints) -> TextColumn:
     if not "".join(texts).isascii():
         texts = [unicodedata.normalize("NFC", text).replace("\xa0", " ") for text in texts]
     if len(set(texts)) < len(texts):
-        codes = _core.files.code_objects(texts)[codes]
+        codes = _core.files.code_objects(np.array(texts, dtype=object))[codes]
         texts = list(dict.fromkeys(texts))
     return TextColumn(title, np.array(texts, dtype=object), codes)
 

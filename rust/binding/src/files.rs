@@ -4,11 +4,11 @@ use pyo3::prelude::*;
 
 #[pymodule(submodule)]
 pub mod files {
-    use binomix_core::files::{self, Groups, Request, UnclosedQuote};
+    use binomix_core::files::{self, Groups, Interner, Request, UnclosedQuote};
     use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
     use pyo3::exceptions::PyEOFError;
     use pyo3::prelude::*;
-    use pyo3::types::PyDict;
+    use pyo3::types::{PyDict, PyString};
 
     use crate::runner::Runner;
 
@@ -91,12 +91,25 @@ pub mod files {
 
     /// A code for each object, shared by those that Python finds equal.
     #[pyfunction]
-    fn code_objects<'py>(py: Python<'py>, labels: &Bound<'py, PyAny>) -> PyResult<Ints<'py>> {
+    fn code_objects<'py>(
+        py: Python<'py>,
+        labels: PyReadonlyArray1<Py<PyAny>>,
+    ) -> PyResult<Ints<'py>> {
+        let labels = labels.as_array();
+        let mut codes = Vec::with_capacity(labels.len());
+        // Strings are the usual labels, and the core numbers them much faster than a dict does.
+        let strings = labels.iter().map_while(|label| {
+            let string = label.bind(py).cast_exact::<PyString>().ok()?;
+            string.to_str().ok().map(str::as_bytes)
+        });
+        Interner::default().intern(strings, |code| codes.push(code as i64));
+        if codes.len() == labels.len() {
+            return Ok(codes.into_pyarray(py));
+        }
+        codes.clear();
         let known = PyDict::new(py);
-        let mut codes = Vec::with_capacity(labels.len()?);
-        for label in labels.try_iter()? {
-            let label = label?;
-            codes.push(if let Some(code) = known.get_item(&label)? {
+        for label in labels {
+            codes.push(if let Some(code) = known.get_item(label)? {
                 code.extract()?
             } else {
                 let code = known.len() as i64;

@@ -13,7 +13,7 @@ const HEAD: usize = 16;
 
 /// Byte strings, end to end.
 #[derive(Default)]
-pub struct Strings {
+pub(super) struct Strings {
     bytes: Vec<u8>,
     ends: Vec<usize>,
 }
@@ -58,7 +58,7 @@ struct Slot {
 
 /// A hash table with linear probing. General-purpose ones offer no way to fetch slots ahead.
 pub struct Interner {
-    pub strings: Strings,
+    pub(super) strings: Strings,
     slots: Vec<Slot>,
     state: RandomState,
 }

@@ -6,5 +6,6 @@ mod records;
 mod table;
 
 pub use grouping::{Groups, group_bytes, group_integers};
+pub use interner::Interner;
 pub use records::{UnclosedQuote, head};
 pub use table::{Column, Request, Table, scan};
