@@ -107,8 +107,8 @@ def dask_client() -> Iterator[object]:
         yield client
 
 
-def batches(repeats: int = 1) -> Iterator[Target]:
-    data = simulate_batch(DATA_SETS)
+def batches(count: int = DATA_SETS) -> Iterator[Target]:
+    data = simulate_batch(count)
     with dask_client() as client:
         for function, options in (
             (bx.cdf_band, {"rng": 1, "workers": 1}),
@@ -120,9 +120,9 @@ def batches(repeats: int = 1) -> Iterator[Target]:
                 lambda: [function(*counts, **options).columns() for counts in data],  # noqa: B023
                 partial(batch, data, workers=2),
                 partial(batch, data, executor=client),
-                repeats=repeats,
+                repeats=1,
             )
-            case = f"run_batch of {function.__name__}, 2,000 data sets"
+            case = f"run_batch of {function.__name__}, {count:,} data sets"
             yield f"{case}, 2 cores", local, "serial loop", serial
             yield f"{case}, 2 Dask workers", dask, "run_batch on 2 cores", local
 

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import binomix as bx
 from binomix.batch import merge_shards
@@ -129,7 +129,15 @@ def test_threads_are_shared_out_not_multiplied(count, each):
     assert [set(table[name]) for name in ("workers", "blas", "progress")] == [{each}, {1}, {False}]
 
 
-def test_memory_does_not_grow_with_the_data(tmp_path):
+def test_overlapping_batches_leave_linear_algebra_as_it_was(datasets):
+    with threadpool_limits(2), ThreadPoolExecutor(4) as pool:
+        before = threadpool_info()
+        batches = list(pool.map(lambda _: bx.run_batch(noisy, datasets, rng=1), range(8)))
+        assert threadpool_info() == before
+    assert all(batch == batches[0] for batch in batches)
+
+
+def test_memory_does_not_grow_with_the_data():
     stream = ((np.full(100_000, i), 999) for i in range(300))
     tracemalloc.start()
     batch = bx.run_batch(lambda x, n: x[0], stream, workers=2)

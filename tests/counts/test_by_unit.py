@@ -19,6 +19,7 @@ CONTAINERS = {
     "pandas": lambda values: pd.Series(values, index=range(len(values), 0, -1)),
     "nullable": lambda values: pd.Series(values).convert_dtypes(),
     "category": lambda values: pd.Series(values, dtype="category"),
+    "sliced": lambda values: pd.concat([pd.Series(values), pd.Series(values)]).iloc[len(values) :],
     "polars": pl.Series,
 }
 LABELS = st.sampled_from(
@@ -53,6 +54,7 @@ def test_matches_a_counter(container, rows):
         [datetime.date(2024, 1, day) for day in (1, 2, 1)],
         np.array(["2024-01", "2024-02", "2024-01"], dtype="datetime64[M]"),
         np.array([2**64 - 1, 1, 2**64 - 1], dtype=np.uint64),
+        pd.Series(["w", "x", "y", "x"], dtype="string[pyarrow]").iloc[1:],
         pl.Series(["x", "y", "x"], dtype=pl.Categorical),
     ],
 )
@@ -71,7 +73,8 @@ def test_other_labels(units):
         [1.0, np.nan, 2.0],
         np.array(["2024", "NaT", "2024"], dtype="datetime64[Y]"),
         np.ma.masked_equal([1, 2, 3], 2),
-        pd.Series(["a", None, "b"]),
+        pd.Series(["a", None, "b"], dtype="string[python]"),
+        pd.Series(["a", None, "b"], dtype="string[pyarrow]"),
         pd.Series([1, None, 2], dtype="Int64"),
         pd.Series(["a", None, "b"], dtype="category"),
         np.array(["a", pd.NA, "b"], dtype=object),

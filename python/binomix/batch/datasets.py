@@ -48,7 +48,7 @@ class DataSets:
     def __init__(
         self, given: Iterable[Any], options: ReadOptions, shard: tuple[int, int] | None
     ) -> None:
-        if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        if isinstance(given, str | bytes) or _has_columns(given) or not isinstance(given, Iterable):
             kind = type(given).__name__
             raise TypeError(f"datasets must be a dict, list or iterator of data sets; got {kind}")
         self._given, self._options = given, options
@@ -112,7 +112,7 @@ def _with_key(item: Any, position: int) -> tuple[Hashable, Any]:
     if isinstance(item, tuple) and len(item) == 2:
         key, data = item
         whole = isinstance(data, UnitCounts | str | os.PathLike) or _has_columns(data)
-        if whole or (isinstance(key, str | int) and isinstance(data, tuple | list)):
+        if whole or isinstance(key, str) or (isinstance(key, int) and isinstance(data, tuple)):
             return key, data
     return position, item
 

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -19,6 +20,30 @@ _LEAST_BUSY_SHARE = 0.7
 _SECONDS_WORTH_PROCESSES = 2
 # The most that Windows allows in one pool.
 _MAX_PROCESSES = 61
+
+
+class _OneBlasThread:
+    """The data sets already fill the cores, so linear algebra gets no threads of its own.
+
+    The limit is the whole process's, so the last batch to end is the one that lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._batches, self._limit = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._limit.enter_context(threadpool_limits(1))
+            self._batches += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._batches -= 1
+            if not self._batches:
+                self._limit.close()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
 
 
 def as_executor(executor: Any) -> Executor | None:
@@ -42,8 +67,7 @@ def execute(
     may_spawn: bool,
 ) -> Finishing:
     """Only a program of our own `may_spawn`: new processes would run a user's script again."""
-    # The data sets already fill the cores, so linear algebra gets no threads of its own.
-    with threadpool_limits(1):
+    with _ONE_BLAS_THREAD:
         if executor is not None:
             threads = 1 if workers is None else count_workers(workers)
             yield from feed(executor, analysis, tasks, count, threads)

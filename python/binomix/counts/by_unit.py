@@ -74,7 +74,7 @@ def _as_flags(outcomes: ArrayLike) -> Bools:
 def _as_column(units: Any) -> Any:
     """An array, or a data frame's column that is quicker to group in its own form."""
     if _is_from("pandas", units) and not isinstance(units.dtype, np.dtype):
-        return units
+        return np.asarray(units) if _string_storage(units) == "python" else units
     if _is_from("polars", units) and (units.has_nulls() or not units.dtype.is_numeric()):
         return units
     if isinstance(units, list | tuple):
@@ -94,7 +94,8 @@ def _keys(labels: Any) -> NDArray[Any]:
     """An array whose items have equal bytes just where the labels are equal."""
     keys: Ints
     if _is_from("pandas", labels):
-        keys = labels.factorize()[0]
+        in_arrow = _string_storage(labels) == "pyarrow"
+        keys = _code_arrow_strings(labels) if in_arrow else labels.factorize()[0]
     elif _is_from("polars", labels):
         polars = sys.modules["polars"]
         rows = labels.to_frame("label").with_row_index("row")
@@ -112,6 +113,20 @@ def _keys(labels: Any) -> NDArray[Any]:
         except TypeError as error:
             raise TypeError(f"units must be labels such as numbers or strings: {error}") from None
     return keys.astype(np.int64, copy=False)
+
+
+def _string_storage(column: Any) -> str | None:
+    """How a pandas column holds its strings, if it is one of strings."""
+    return column.dtype.storage if column.dtype.name in ("str", "string") else None
+
+
+def _code_arrow_strings(column: Any) -> Ints:
+    arrow = sys.modules["pyarrow"]
+    chunks = column.array.__arrow_array__()
+    strings = chunks.cast(arrow.large_string()).fill_null("").combine_chunks()
+    _, offsets, data = strings.buffers()
+    starts = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
+    return _core.files.code_strings(np.frombuffer(data or b"", np.uint8), starts)
 
 
 def _are_missing(names: NDArray[Any]) -> Bools:

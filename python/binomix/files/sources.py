@@ -111,7 +111,9 @@ def _delimited(text: bytes, separator: str | None) -> Source:
 
 
 def _separator(text: bytes) -> str:
-    lines = [line.strip(" ") for line in text[: 2**16].decode(errors="ignore").splitlines()[:HEAD_ROWS]]
+    lines = [
+        line.strip(" ") for line in text[: 2**16].decode(errors="ignore").splitlines()[:HEAD_ROWS]
+    ]
     lines = [line for line in lines if line.strip() and not line.startswith("# ")]
     sample = "\n".join(lines)
     marks = [mark for mark in _SEPARATORS if mark in sample]

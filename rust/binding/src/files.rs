@@ -89,6 +89,21 @@ pub mod files {
         Ok(arrays(py, &groups))
     }
 
+    /// A code for each string of an Arrow array, where string `i` starts at `offsets[i]`.
+    #[pyfunction]
+    fn code_strings<'py>(
+        py: Python<'py>,
+        bytes: PyReadonlyArray1<u8>,
+        offsets: PyReadonlyArray1<i64>,
+    ) -> PyResult<Ints<'py>> {
+        let (bytes, offsets) = (bytes.as_slice()?, offsets.as_slice()?);
+        let string = |ends: &[i64]| &bytes[ends[0] as usize..ends[1] as usize];
+        let mut codes = Vec::with_capacity(offsets.len());
+        let keep = |code| codes.push(code as i64);
+        py.detach(|| Interner::default().intern(offsets.windows(2).map(string), keep));
+        Ok(codes.into_pyarray(py))
+    }
+
     /// A code for each object, shared by those that Python finds equal.
     #[pyfunction]
     fn code_objects<'py>(
