@@ -53,6 +53,7 @@ POPULATIONS = {
     "all equal": independent(lambda g, k: np.full(k, 0.2), 50),
     "near 1e-5": independent(lambda g, k: g.lognormal(np.log(1e-5), 0.6, k), 3e5),
     "1e11 trials": independent(lambda g, k: expit(g.normal(-3, 2, k)), 1e11),
+    "1.5 successes in all": lambda g, k: (g.gamma(4, 1.5 / 4000 / k, k), np.full(k, 1000)),
     "2 trials": lambda g, k: (g.beta(2, 2, k), np.full(k, 2)),
     "1 trial": lambda g, k: (g.beta(2, 2, k), np.full(k, 1)),
     "rates rise with trials": rates_rise_with_trials,

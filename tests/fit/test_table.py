@@ -35,6 +35,12 @@ def test_a_unit_with_very_many_trials_keeps_its_own_rate_and_interval():
     assert (table.high - table.low) / errors == pytest.approx(width, rel=0.03)
 
 
+def test_no_successes_at_all_rule_out_no_more_than_the_pooled_trials_do():
+    pooled = stats.binomtest(0, 500_000).proportion_ci().high
+    assert pooled < bx.fit_distribution([0] * 500, 1000).units().high[0] < 4 * pooled
+    assert pooled < 1 - bx.fit_distribution([1000] * 500, 1000).units().low[0] < 4 * pooled
+
+
 def test_a_lone_outlier_is_not_shrunk_away():
     successes = np.append(np.random.default_rng(1).binomial(100, 0.1, 500), 60)
     table = bx.fit_distribution(successes, 100).units()

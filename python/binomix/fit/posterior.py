@@ -28,9 +28,12 @@ def summarise_posteriors(
         summary[1:, part] = [expit(_quantile(logits, running, share)) for share in (tail, 1 - tail)]
     np.minimum(summary, 1, out=summary)
     mean, low, high = summary
-    # The logit scale stops short of 0 and 1, which these counts cannot rule out.
-    low[rows.successes == 0] = 0
-    high[rows.successes == rows.trials] = 1
+    # With hardly any successes in all, the prior alone would press a unit that has none against 0.
+    # So its interval holds the rates that a third of all the trials could not have ruled out.
+    reach = -np.expm1(np.log(tail) / np.maximum(rows.trials, rows.units @ rows.trials / 3))
+    none, every = rows.successes == 0, rows.successes == rows.trials
+    low[none], high[none] = 0, np.maximum(high, reach)[none]
+    low[every], high[every] = np.minimum(low, 1 - reach)[every], 1
     # The mean of a very skewed posterior can lie outside its central interval.
     return np.array([mean, np.minimum(low, mean), np.maximum(high, mean)])
 
