@@ -1,6 +1,6 @@
 """Coverage and width of the intervals for one mean, on simulated data.
 
-Usage: python benches/mean_coverage.py [--sets N] [default] [untuned] [methods]
+Usage: python benches/mean_coverage.py [--sets N] [default] [untuned] [methods] [spread]
 """
 
 import argparse
@@ -42,13 +42,17 @@ def capped_korn_graubard(successes, trials):
     return np.where(mean > 0, low, 0), np.where(mean < 1, high, 1)
 
 
-def measure(cell: Cell, sets: int, family: str = "beta", *, uneven: bool = False, **options):
-    """Coverage at 95%, width over the yardstick's, and the worse side's misses over nominal."""
+def simulate(cell: Cell, sets: int, family: str = "beta", *, uneven: bool = False):
     rng = np.random.default_rng(
         [cell.units, cell.trials, int(1e3 * cell.mean), int(1e3 * cell.icc)]
     )
     trials = draw_trials(rng, cell, sets, uneven=uneven)
-    successes = rng.binomial(trials, draw_rates(rng, cell, sets, family))
+    return rng.binomial(trials, draw_rates(rng, cell, sets, family)), trials
+
+
+def measure(cell: Cell, sets: int, family: str = "beta", *, uneven: bool = False, **options):
+    """Coverage at 95%, width over the yardstick's, and the worse side's misses over nominal."""
+    successes, trials = simulate(cell, sets, family, uneven=uneven)
 
     def test(alternative):
         return bx.proportion_test(
@@ -73,9 +77,21 @@ def report(label: str, cells: Sequence[Cell], sets: int, **options) -> None:
     print_row(label, *coverage_columns(coverage, cells), worst_misses, widths)
 
 
+def report_spread(label: str, sets: int, **population) -> None:
+    icc, variance = [], []
+    for cell in CELLS:
+        result = bx.proportion_test(*simulate(cell, sets, **population), axis=1)
+        icc.append(covers(result.icc_interval(), cell.icc))
+        variance.append(
+            covers(result.between_variance_interval(), cell.icc * cell.mean * (1 - cell.mean))
+        )
+    print_row(f"ICC, {label}", *coverage_columns(icc, CELLS))
+    print_row(f"between-unit variance, {label}", *coverage_columns(variance, CELLS))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("studies", nargs="*", default=["default", "untuned", "methods"])
+    parser.add_argument("studies", nargs="*", default=["default", "untuned", "methods", "spread"])
     parser.add_argument("--sets", type=int, default=3000, help="data sets in each cell")
     arguments = parser.parse_args()
     sets = arguments.sets
@@ -101,6 +117,11 @@ def main() -> None:
             report(method, CELLS, sets, method=method)
         for method in ("korn-graubard", "gaffke"):
             report(f"{method}, two-point", CELLS, sets, method=method, family="two-point")
+    if "spread" in arguments.studies:
+        print_header("95% interval", *COVERAGE_HEADINGS)
+        report_spread("beta", sets)
+        report_spread("uneven n", sets, uneven=True)
+        report_spread("logit-normal", sets, family="logit-normal")
 
 
 if __name__ == "__main__":

@@ -28,8 +28,8 @@ class Moments:
     icc: Floats
     between: Floats
     """Σ n (y − pooled)²."""
-    between_squares: Floats
-    """Σ (n (y − pooled)²)²."""
+    icc_variance: Floats
+    """By linearisation."""
     mean: Floats
     """Σ w y."""
     scatter: Floats

@@ -1,9 +1,11 @@
-"""How much the units differ: the variance of their true rates, and the ICC."""
+"""How much the units differ: the ICC, and the variance of their true rates."""
 
 import numpy as np
 from scipy import special
 
 from binomix.arrays import Bools, Floats
+from binomix.mean.auto import AutoLimit, auto_limits, doubt, estimate_dispersion
+from binomix.mean.limits import level_score
 from binomix.mean.moments import Moments, divide
 
 
@@ -13,30 +15,57 @@ def is_unknown(moments: Moments) -> Bools:
 
 
 def between_variance(moments: Moments) -> Floats:
-    return moments.icc * moments.bernoulli_variance
+    """With equal trials, and inside its range, this is the unbiased analysis of variance's."""
+    total = moments.bernoulli_variance + moments.variance * (moments.units > 1)
+    return moments.icc * np.minimum(total, 0.25)
 
 
 def icc_interval(moments: Moments, level: float) -> tuple[Floats, Floats]:
-    units, trials = moments.units, moments.trials
-    df, within_df = np.maximum(units - 1, 1), np.maximum(trials - units, 1)
+    """The default interval for a rate, applied to the share of the variance that is between units.
+
+    That share is ICC + (1 − ICC)/n. The F interval, which is exact for normal data, is far too
+    narrow when outcomes are rare or units differ much.
+    """
+    units, trials = moments.units, np.maximum(moments.typical_trials, 1 + 1e-9)
+    df = np.maximum(units - 1, 1)
+    total = moments.trials * moments.pooled * (1 - moments.pooled)
+    within = np.maximum(total - moments.between, 0) / np.maximum(moments.trials - units, 1)
     between = moments.between / df
-    within = (
-        np.maximum(trials * moments.pooled * (1 - moments.pooled) - moments.between, 0) / within_df
+    share = divide(between, between + (trials - 1) * within, otherwise=1)
+    spread = share * (1 - share)
+    # Linearisation is too hopeful for few units, so the variance for normal data is a floor.
+    variance = np.maximum(moments.icc_variance * (1 - 1 / trials) ** 2 * units, 2 * spread**2) / df
+
+    # What is known of the share comes from the units that show the rarer outcome.
+    rare, dispersion = np.minimum(moments.pooled, 1 - moments.pooled), estimate_dispersion(moments)
+    telling = np.maximum(units * rare / (rare + dispersion * (1 - rare)), 0.5)
+    scaled = np.clip(divide(variance * telling, spread, otherwise=1), 1e-15, 1)
+    score = np.full_like(share, level_score(level, "two-sided"))
+    low = AutoLimit.of(share, 1 - share, telling, scaled, df).at(score)
+    least_within = AutoLimit.of(1 - share, share, telling, scaled, df).at(score)
+
+    # A variance depends on extreme units more than a mean does, so imagined ones lie further out.
+    rate = dispersion + (1 - dispersion) * np.sqrt(doubt(1 - rare, rare, units, dispersion))
+    added = -special.log_ndtr(-score) / units * rate
+    kept = divide(
+        rare + added * divide(1 - rate, 1 - share, otherwise=1), rare + added, otherwise=1
     )
-    scatter = moments.between_squares - moments.between**2 / units
-    df = np.minimum(df, divide(2 * moments.between**2, scatter, otherwise=np.inf))
+    high = 1 - least_within * np.minimum(kept, 1)
 
-    def limit(tail: float, otherwise: float) -> Floats:
-        scaled = within * special.fdtri(df, within_df, tail)
-        icc = divide(
-            between - scaled, between + (moments.typical_trials - 1) * scaled, otherwise=otherwise
-        )
-        return np.where(is_unknown(moments), otherwise, np.clip(icc, 0, 1))
-
-    low, high = limit((1 + level) / 2, 0), limit((1 - level) / 2, 1)
-    return np.minimum(low, moments.icc), np.maximum(high, moments.icc)
+    low, high = (np.clip((trials * limit - 1) / (trials - 1), 0, 1) for limit in (low, high))
+    unknown = is_unknown(moments)
+    return (
+        np.where(unknown, 0, np.minimum(low, moments.icc)),
+        np.where(unknown, 1, np.maximum(high, moments.icc)),
+    )
 
 
 def between_variance_interval(moments: Moments, level: float) -> tuple[Floats, Floats]:
-    low, high = icc_interval(moments, level)
-    return low * moments.bernoulli_variance, high * moments.bernoulli_variance
+    """The range of ICC × μ(1 − μ) over the intervals for the ICC and for μ."""
+    icc_low, icc_high = icc_interval(moments, level)
+    low, high = auto_limits(moments).interval(level, "two-sided")
+    central = np.clip(0.5, low, high)
+    return (
+        icc_low * np.minimum(low * (1 - low), high * (1 - high)),
+        np.maximum(icc_high * central * (1 - central), between_variance(moments)),
+    )

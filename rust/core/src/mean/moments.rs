@@ -46,8 +46,8 @@ pub struct Moments {
     pub icc: f64,
     /// Σ n (y − pooled)².
     pub between: f64,
-    /// Σ (n (y − pooled)²)².
-    pub between_squares: f64,
+    /// The ICC's variance, by linearisation.
+    pub icc_variance: f64,
     /// Σ w y.
     pub mean: f64,
     /// Σ w² (y − mean)².
@@ -70,7 +70,7 @@ impl Moments {
             self.typical_trials,
             self.icc,
             self.between,
-            self.between_squares,
+            self.icc_variance,
             self.mean,
             self.scatter,
             squares,
@@ -129,13 +129,10 @@ impl Summariser {
         }
 
         let pooled = successes / trials;
-        let [between, between_squares] = self.totals(
+        let [between] = self.totals(
             simd,
             #[inline(always)]
-            |y, n| {
-                let term = n * (y - pooled) * (y - pooled);
-                [term, term * term]
-            },
+            |y, n| [n * (y - pooled) * (y - pooled)],
         );
         let typical_trials = (trials - squared_trials / trials) / (units - 1.0).max(1.0);
         let within = (successes * (1.0 - pooled) - between).max(0.0);
@@ -146,6 +143,23 @@ impl Summariser {
         } else {
             1.0
         };
+
+        // The ICC is close to (Pearson's χ² − units) / (trials − units), whose derivative this is.
+        let spread = (pooled * (1.0 - pooled)).max(f64::MIN_POSITIVE);
+        let share = between / (trials * spread);
+        let slope = share * (1.0 - 2.0 * pooled);
+        let excess = (share * trials - units) / (trials - units).max(1.0);
+        let (per_unit, per_trial) = (spread * (1.0 - excess), spread * excess);
+        let [influence] = self.totals(
+            simd,
+            #[inline(always)]
+            |y, n| {
+                let gap = y - pooled;
+                let term = n * (gap * (gap - slope) - per_trial) - n.min(one) * per_unit;
+                [term * term]
+            },
+        );
+        let icc_variance = influence / (spread * (trials - units)).powi(2).max(f64::MIN_POSITIVE);
 
         // Identical rates, and equal trial weights, give the pooled rate to the last bit.
         let known_mean = (between == 0.0).then_some(pooled);
@@ -176,7 +190,7 @@ impl Summariser {
             typical_trials,
             icc,
             between,
-            between_squares,
+            icc_variance,
             mean,
             scatter,
             weight_powers,

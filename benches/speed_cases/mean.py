@@ -1,0 +1,138 @@
+"""Speed of the functions and commands about the mean. Run it alone to print its figures."""
+
+import atexit
+import contextlib
+import io
+import tempfile
+import timeit
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+import binomix as bx
+from binomix import compat
+from binomix.command import main
+
+UNITS = {"tiny": 10, "usual": 10_000, "large": 100_000}
+
+
+def best(call: Callable[[], object], repeat: int = 7, number: int = 1) -> float:
+    return min(timeit.repeat(call, number=number, repeat=repeat)) / number
+
+
+def targets() -> Iterator[tuple[str, float, str, float]]:
+    import statsmodels.api as sm
+    from scipy import stats
+
+    rng = np.random.default_rng(0)
+    trials = rng.integers(10, 31, 100)
+    successes = rng.binomial(trials, rng.beta(3, 7, 100))
+    totals = int(successes.sum()), int(trials.sum())
+
+    def one_call() -> object:
+        result = bx.proportion_test(successes, trials)
+        return result.pvalue, result.confidence_interval()
+
+    yield (
+        "proportion_test, 100 units, with p-value and interval",
+        best(one_call, 30, 5),
+        "scipy binomtest with its interval",
+        best(lambda: stats.binomtest(*totals).proportion_ci(), 30, 2),
+    )
+
+    sets = 100_000
+    n = rng.integers(10, 31, (sets, 50))
+    x = rng.binomial(n, rng.beta(3, 7, n.shape))
+    units = np.repeat(np.arange(50), n[0])
+    outcomes = np.concatenate([np.arange(m) < k for k, m in zip(x[0], n[0], strict=True)]) * 1.0
+
+    def regression() -> object:
+        model = sm.OLS(outcomes, np.ones(len(outcomes)))
+        return model.fit(cov_type="cluster", cov_kwds={"groups": units}).conf_int()
+
+    for axis, counts in ((1, (x, n)), (0, (x.T.copy(), n.T.copy()))):
+
+        def batch(axis=axis, counts=counts) -> object:
+            return bx.proportion_test(*counts, axis=axis).confidence_interval()
+
+        yield (
+            f"proportion_test with interval, per set of 100,000 sets of 50 units, axis={axis}",
+            best(batch, 15) / sets,
+            "statsmodels cluster-robust OLS with its interval",
+            best(regression, 30, 10),
+        )
+
+
+def workloads(size: str) -> Iterator[tuple[str, Callable[[], object]]]:
+    units, rng = UNITS[size], np.random.default_rng(1)
+    uneven = np.ceil(rng.lognormal(3, 2, units)).astype(np.int64) + 4
+    shapes = {
+        "rare events": (np.full(units, 500), rng.beta(0.05, 100, units)),
+        "huge n": (rng.integers(10**9, 10**12, units), rng.beta(2, 5, units)),
+        "n = 1": (np.ones(units, np.int64), np.full(units, 0.9)),
+        "very unequal n": (uneven, rng.beta(4, 1, units)),
+    }
+    for shape, (n, rates) in shapes.items():
+        x = rng.binomial(n, rates)
+        for method in ("auto", "gaffke", "korn-graubard"):
+            yield (
+                f"proportion_test, {method}, {shape}",
+                _figures(bx.proportion_test, x, n, method=method),
+            )
+
+    n, rates = shapes["very unequal n"]
+    x, other = rng.binomial(n, rates), rng.binomial(n, rates**1.1)
+    yield "pass_at_k", _figures(bx.pass_at_k, x, n, 5)
+    yield "pass_all_k", _figures(bx.pass_all_k, x, n, 5)
+    yield "compare_proportions", _figures(bx.compare_proportions, x, n, other, n)
+    yield (
+        "compare_proportions, paired",
+        _figures(bx.compare_proportions, x, n, other, n, paired=True),
+    )
+    many = rng.binomial(8, rng.beta(0.3, 6, (2, 20, units)))
+    yield "proportion_test, batch", _figures(bx.proportion_test, many[0], 8, weights="optimal")
+    yield "compare_proportions, batch", _figures(bx.compare_proportions, many[0], 8, many[1], 8)
+    gap = 0.5 / np.sqrt(units)
+    yield "plan, width", lambda: bx.plan(rate=0.97, icc=0.2, trials=7, width=gap)
+    yield (
+        "plan, power",
+        lambda: bx.plan(rate=0.4, icc=0.01, units=units, power=0.9, null_rate=0.4 - gap),
+    )
+    yield "compat.binomtest", lambda: compat.binomtest(x, n, axis=0).proportion_ci()
+    yield "compat.proportions_ztest", lambda: compat.proportions_ztest(x, n, 0.8, axis=0)
+    hits, groups = rng.random(20 * units) < 0.1, rng.integers(0, units, 20 * units)
+    yield "compat.proportion_confint", lambda: compat.proportion_confint(hits, groups=groups)
+
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    paths = [str(Path(folder.name, name)) for name in ("first.csv", "second.csv")]
+    for path, successes in zip(paths, (x, other), strict=True):
+        table = np.column_stack([np.arange(units), successes, n])
+        np.savetxt(path, table, "%d", ",", header="unit,successes,trials", comments="")
+    yield "binomix mean", _command("mean", paths[0])
+    yield "binomix compare", _command("compare", *paths, "--paired")
+    yield "binomix plan", _command("plan", "--pilot", paths[0], "--trials=9", f"--width={gap}")
+
+
+def _figures(function: Callable, *arguments: object, **options: object) -> Callable[[], object]:
+    """Results compute on demand, so ask for everything."""
+    return lambda: function(*arguments, **options).to_dict()
+
+
+def _command(*words: str) -> Callable[[], object]:
+    def call() -> None:
+        with contextlib.redirect_stdout(io.StringIO()):
+            if main(words):
+                raise RuntimeError(f"binomix {' '.join(words)} failed")
+
+    return call
+
+
+if __name__ == "__main__":
+    for case, ours, peer, theirs in targets():
+        print(f"{case}: {ours * 1e6:.3f} µs; {peer}: {theirs * 1e6:.0f} µs; {theirs / ours:,.1f}×")
+    columns = [{name: best(call, 3) for name, call in workloads(size)} for size in UNITS]
+    print(f"\n{'milliseconds':48}", *(f"{size:>9}" for size in UNITS))
+    for name in columns[0]:
+        print(f"{name:48}", *(f"{1e3 * column[name]:9.2f}" for column in columns))
