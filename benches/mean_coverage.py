@@ -72,7 +72,7 @@ def measure(cell: Cell, sets: int, family: str = "beta", *, uneven: bool = False
 
 def report(label: str, cells: Sequence[Cell], sets: int, **options) -> None:
     coverage, width, *misses = np.transpose([measure(cell, sets, **options) for cell in cells])
-    widths = " / ".join(f"{value:.2f}" for value in np.quantile(width, [0.5, 0.9, 1]))
+    widths = " / ".join(f"{value:.3f}" for value in np.quantile(width, [0.5, 0.9, 1]))
     worst_misses = " / ".join(f"{values.max():.2f}" for values in misses)
     print_row(label, *coverage_columns(coverage, cells), worst_misses, widths)
 
@@ -95,12 +95,13 @@ def main() -> None:
     parser.add_argument("--sets", type=int, default=3000, help="data sets in each cell")
     arguments = parser.parse_args()
     sets = arguments.sets
-    print_header(
-        "95% interval",
-        *COVERAGE_HEADINGS,
-        "Worst one-sided misses over nominal, at 80 / 90 / 95%",
-        "Width over capped Korn–Graubard's: median / 90th percentile / most",
-    )
+    if arguments.studies != ["spread"]:
+        print_header(
+            "95% interval",
+            *COVERAGE_HEADINGS,
+            "Worst one-sided misses over nominal, at 80 / 90 / 95%",
+            "Width over capped Korn–Graubard's: median / 90th percentile / most",
+        )
     if "default" in arguments.studies:
         for weights in WEIGHTS:
             report(f"auto, {weights}", CELLS, sets, weights=weights)

@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 
 from binomix.counts import validate_counts
+from binomix.counts.validated import validate_batch
 
 
 @pytest.mark.parametrize(
@@ -69,3 +70,38 @@ def test_tally_merges_equal_units(scale):
     tally = validate_counts(successes, trials).tally
     expected = sorted(Counter(zip(trials, successes, strict=True)).items())
     assert [((n, x), units) for x, n, units in zip(*tally, strict=True)] == expected
+
+
+def test_a_batch_has_a_row_per_data_set():
+    successes = np.arange(24).reshape(2, 3, 4)
+    batch = validate_batch(successes, [30, 31, 32, 33], axis=1)
+    assert batch.shape == (2, 4)
+    assert batch.successes[5].tolist() == successes[1, :, 1].tolist()
+    assert batch.trials[5].tolist() == [31, 31, 31]
+
+
+@pytest.mark.parametrize(
+    ("successes", "trials"),
+    [
+        ([1, np.nan, 3], 5),
+        ([1, None, 3], np.full(3, 5, np.int8)),
+        ([1, 2, 3], pd.Series([5, None, 5], dtype="Int64")),
+        (np.ma.array([1, 9, 3], mask=[False, True, False]), 5),
+    ],
+)
+def test_omitting_gives_a_missing_unit_no_trials(successes, trials):
+    batch = validate_batch(successes, trials, nan_policy="omit")
+    assert (batch.successes.tolist(), batch.trials.tolist()) == ([[1, 0, 3]], [[5, 0, 5]])
+
+
+@pytest.mark.parametrize(
+    ("successes", "trials", "message"),
+    [
+        ([[1, 2], [7, np.nan]], 5, r"exceed trials, but successes\[1, 0\] is 7"),
+        ([1, np.nan], [5, -1], r"negative, but trials\[1\]"),
+        ([[1, 2], [3, 4], [5, 6]], [9, 9, 9], r"trials has shape \(3,\), which does not broadcast"),
+    ],
+)
+def test_omitting_hides_no_other_fault(successes, trials, message):
+    with pytest.raises(ValueError, match=message):
+        validate_batch(successes, trials, nan_policy="omit")

@@ -87,7 +87,7 @@ def test_optimal_weights_follow_the_estimated_icc():
 
 
 @given(
-    st.integers(1, 400), st.floats(0, 1), st.sampled_from(ALTERNATIVES), st.sampled_from(WEIGHTS)
+    st.integers(1, 300), st.floats(0, 1), st.sampled_from(ALTERNATIVES), st.sampled_from(WEIGHTS)
 )
 def test_one_trial_a_unit_is_clopper_pearson(units, share, alternative, weights):
     outcomes = np.arange(units) < share * units

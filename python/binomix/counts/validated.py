@@ -115,8 +115,13 @@ def validate_batch(
     axis: int | None = 0,
     nan_policy: NanPolicy = "raise",
     suffix: str = "",
+    screened_later: bool = False,
 ) -> Batch:
-    """Check any number of data sets, whose units run along `axis`."""
+    """Check any number of data sets, whose units run along `axis`.
+
+    Reading a large batch takes as long as analysing it. So a caller whose own pass notices counts
+    that are out of range may set `screened_later`, and call again without it to name the culprit.
+    """
     policy = check_choice("nan_policy", nan_policy, NAN_POLICIES)
     x_name, n_name = f"successes{suffix}", f"trials{suffix}"
     x, n = np.atleast_1d(_numbers(x_name, successes)), _numbers(n_name, trials)
@@ -130,7 +135,11 @@ def validate_batch(
         missing = x_missing | n_missing
         # What is present is still checked, so what is missing becomes a count that fits anything.
         x, n = np.where(x_missing, 0, x), np.where(n_missing, MAX_TRIALS, n.astype(np.float64))
-    x, n = _counts_within_trials(x_name, x, n_name, n)
+    if screened_later and missing is None and _is_plain_int64(x) and _is_plain_int64(n):
+        n = np.broadcast_to(n, x.shape)
+    else:
+        x, n = whole_numbers(x_name, x), np.broadcast_to(whole_numbers(n_name, n), x.shape)
+        refuse_first(x_name, x, x > n, f"must not exceed {n_name}")
 
     def rows(array: NDArray[Any]) -> NDArray[Any]:
         if axis is None:
@@ -159,8 +168,10 @@ def whole_numbers(name: str, values: ArrayLike) -> Ints:
         array = array.astype(np.float64, copy=False)
         refuse_first(name, array, np.isnan(array), "must not be missing")
         refuse_first(name, array, array != np.floor(array), "must be whole numbers")
-    refuse_first(name, array, array < 0, "must not be negative")
-    refuse_first(name, array, array > float(MAX_TRIALS), f"must be at most {MAX_TRIALS:,}")
+    if array.min() < 0:
+        refuse_first(name, array, array < 0, "must not be negative")
+    if array.max().item() > MAX_TRIALS:
+        refuse_first(name, array, array > float(MAX_TRIALS), f"must be at most {MAX_TRIALS:,}")
     return np.require(array, np.int64, ["ALIGNED"])
 
 
@@ -207,13 +218,8 @@ def _check_shapes(x_name: str, x: tuple[int, ...], n_name: str, n: tuple[int, ..
         raise ValueError(f"{n_name} has shape {n}, which does not broadcast to {x_name}' {x}")
 
 
-def _counts_within_trials(
-    x_name: str, x: NDArray[Any], n_name: str, n: NDArray[Any]
-) -> tuple[Ints, Ints]:
-    """Both as int64 arrays of one shape."""
-    x, n = whole_numbers(x_name, x), np.broadcast_to(whole_numbers(n_name, n), x.shape)
-    refuse_first(x_name, x, x > n, f"must not exceed {n_name}")
-    return x, n
+def _is_plain_int64(array: NDArray[Any]) -> bool:
+    return type(array) is np.ndarray and array.dtype == np.int64 and array.flags.aligned
 
 
 def _objects_as_floats(name: str, array: NDArray[Any]) -> NDArray[np.float64]:

@@ -3,31 +3,26 @@
 docs/mean-methods.md gives the reasons for each step.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy import special
 
 from binomix.arrays import Floats
-from binomix.mean.limits import MAX_SCORE, Limits, LowerLimit, beta_limit
+from binomix.mean.limits import Limits, LowerLimit
 from binomix.mean.moments import Moments, divide
+from binomix.mean.tails import beta_quantile, beta_score, narrow, widen
 
 # With this many effective failures, the imagined unit is halfway to failing every trial.
 HALFWAY_EVENTS = 3.0
 
 
 def auto_limits(moments: Moments) -> Limits:
-    units, dispersion = 1 / moments.weight_squares, estimate_dispersion(moments)
-    mean, complement, df = moments.mean, 1 - moments.mean, moments.scatter_df
+    mean, units = moments.mean, 1 / moments.weight_squares
+    lower = AutoLimit(mean, 1 - mean, units, estimate_dispersion(moments), moments.scatter_df)
     # With one trial a unit, these are Clopper and Pearson's limits.
     exact = np.array_equal(moments.units, moments.trials)
-    return Limits(
-        AutoLimit.of(mean, complement, units, dispersion, df),
-        AutoLimit.of(complement, mean, units, dispersion, df),
-        mean,
-        "proved" if exact else "simulated",
-    )
+    return Limits(lower, lower.mirrored(), mean, "proved" if exact else "simulated")
 
 
 def estimate_dispersion(moments: Moments) -> Floats:
@@ -59,46 +54,31 @@ def trusted_df(df: Floats, jump: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class AutoLimit(LowerLimit):
-    """A quantile of Beta(a, b), at a level widened as Student's t on `df` widens a normal one."""
+    """A beta quantile, at a level widened as Student's t widens a normal one."""
 
-    a: Floats
-    b: Floats
+    rate: Floats
+    complement: Floats
+    units: Floats
+    dispersion: Floats
     df: Floats
 
-    @classmethod
-    def of(
-        cls, rate: Floats, complement: Floats, units: Floats, dispersion: Floats, df: Floats
-    ) -> Self:
-        # Successes and failures are sums of gamma variables, in units' worth. The imagined unit
-        # adds an exponential one of mean `jump` to the failures.
-        jump = imagined_jump(rate, complement, units, dispersion)
-        successes, failures = units * rate, units * complement + jump
-        # This scale gives the beta distribution the variance of successes / total.
-        scale = dispersion + jump * (jump - dispersion) / failures * successes / (units + jump)
-        return cls(successes / scale, failures / scale, trusted_df(df, jump))
+    def mirrored(self) -> Self:
+        return replace(self, rate=self.complement, complement=self.rate)
 
     def at(self, score: Floats) -> Floats:
-        return beta_limit(self.a, self.b, widen(score, self.df))
+        a, b, df = self._parameters()
+        return beta_quantile(a, b, widen(score, df))
 
     def score(self, null: Floats) -> Floats:
-        tail = special.betainc(np.where(self.a > 0, self.a, 1), self.b, null)
-        wide = np.minimum(-special.ndtri(np.where(self.a > 0, tail, 1)), MAX_SCORE)
-        return narrow(wide, self.df)
+        a, b, df = self._parameters()
+        return narrow(beta_score(a, b, null), df)
 
-
-def widen(score: Floats, df: Floats) -> Floats:
-    """Student's t with the tail of a normal score, by Wallace's formula, which inverts simply."""
-    exponent = (score * _wallace_factor(df)) ** 2 / df
-    wide: Floats = np.copysign(np.sqrt(df * np.expm1(np.minimum(exponent, 600))), score)
-    return wide
-
-
-def narrow(wide: Floats, df: Floats) -> Floats:
-    """The inverse of `widen`."""
-    size = np.sqrt(df * np.log1p(wide * wide / df)) / _wallace_factor(df)
-    score: Floats = np.copysign(size, wide)
-    return score
-
-
-def _wallace_factor(df: Floats) -> Floats:
-    return 1 + 2 / (8 * df + 1)
+    def _parameters(self) -> tuple[Floats, Floats, Floats]:
+        # Successes and failures are sums of gamma variables, in units' worth. The imagined unit
+        # adds an exponential one of mean `jump` to the failures.
+        units, dispersion = self.units, self.dispersion
+        jump = imagined_jump(self.rate, self.complement, units, dispersion)
+        successes, failures = units * self.rate, units * self.complement + jump
+        # This scale gives the beta distribution the variance of successes / total.
+        scale = dispersion + jump * (jump - dispersion) * successes / (failures * (units + jump))
+        return successes / scale, failures / scale, trusted_df(self.df, jump)

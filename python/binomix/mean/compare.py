@@ -123,6 +123,7 @@ def compare_proportions(
     method: Method = "auto",
     axis: int | None = 0,
     nan_policy: NanPolicy = "raise",
+    workers: int | None = None,
 ) -> Comparison:
     """Estimate and test the first group's mean rate less the second's.
 
@@ -141,7 +142,7 @@ def compare_proportions(
         "greater" asks whether the first mean exceeds the second by more than `difference`.
     method : {"auto", "gaffke", "normal", "t"}
         As for `proportion_test`. "t" is Welch's or the paired t-test.
-    confidence_level, weights, axis, nan_policy
+    confidence_level, weights, axis, nan_policy, workers
         As for `proportion_test`. Each group's mean is the one that it would give.
 
     Returns
@@ -156,7 +157,7 @@ def compare_proportions(
     0.22
     """
     check_choice("method", method, COMPARISON_METHODS)
-    options = check_options(alternative, confidence_level, weights, method)
+    options = check_options(alternative, confidence_level, weights, method, workers)
     paired, null = check_flag("paired", paired), check_number("difference", difference)
     if not -1 <= null <= 1:
         raise ValueError(f"difference must be between -1 and 1; got {null:g}")
@@ -169,7 +170,7 @@ def compare_proportions(
 
     def sample(batch: Batch) -> Sample:
         rows = passing.rows(batch) if passing else (batch.successes, batch.trials)
-        return Sample(rows, summarise(batch, rows, weights, method))
+        return Sample(rows, summarise(batch, rows, weights, method, workers))
 
     first, second = map(sample, batches)
     if paired:

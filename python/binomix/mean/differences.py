@@ -13,6 +13,7 @@ from binomix.mean.limits import Limits, LowerLimit
 from binomix.mean.methods import Method, mean_limits
 from binomix.mean.moments import Moments, Rows, Weights, divide, unit_rates, unit_weights
 from binomix.mean.survey import wald_limits
+from binomix.mean.tails import widen
 
 
 class Sample(NamedTuple):
@@ -112,7 +113,7 @@ class _Paired(LowerLimit):
         # The share of pairs like the imagined one is Beta(1, K), as for any kind not yet seen.
         expected = 1 / (self.units + 1)
         most = -np.expm1(special.log_ndtr(-score) / self.units)
-        seen = auto.widen(score, self.df) * self.standard_error
+        seen = widen(score, self.df) * self.standard_error
         unseen = self.reach * (most - expected)
         return self.estimate - self.reach * expected - _add_margins(seen, unseen)
 

@@ -7,7 +7,8 @@ from scipy import special
 
 from binomix import _core
 from binomix.arrays import Floats
-from binomix.mean.limits import Limits, LowerLimit, find_crossing
+from binomix.mean.crossing import find_crossing
+from binomix.mean.limits import Limits, LowerLimit
 
 MAX_UNITS = 1_000_000
 
@@ -22,7 +23,9 @@ class GaffkeLimit(LowerLimit):
 
     def at(self, score: Floats) -> Floats:
         ends = np.zeros_like(score), np.nanmax(self.values, axis=1)
-        scaled = find_crossing(lambda null: self._scaled_score(null) - score, *ends)
+        scaled = find_crossing(
+            lambda null, limit, score: limit._scaled_score(null) - score, *ends, self, score
+        )
         return self.least + (1 - self.least) * scaled
 
     def score(self, null: Floats) -> Floats:

@@ -16,11 +16,13 @@ METHODS: tuple[Method, ...] = ("auto", "gaffke", "normal", "t", "korn-graubard",
 _BINOMIAL_LIMITS = {"korn-graubard": KornGraubard, "wilson": Wilson, "logit": Logit}
 
 
-def summarise(batch: Batch, rows: Rows, weights: Weights, method: Method) -> Moments:
+def summarise(
+    batch: Batch, rows: Rows, weights: Weights, method: Method, workers: int | None
+) -> Moments:
     """The moments of `rows`, which come from `batch`, if `method` can use them."""
     if method == "gaffke" and weights != "unit":
         raise ValueError(f"method 'gaffke' holds only for weights='unit'; got {weights!r}")
-    moments = Moments.of(rows, weights)
+    moments = Moments.of(rows, weights, workers)
     batch.refuse_sets(moments.units == 0, "has no unit with any trials")
     if method not in ("auto", "gaffke"):
         problem = f"has one unit, and method {method!r} needs two; 'auto' and 'gaffke' do not"

@@ -8,12 +8,18 @@ import numpy as np
 
 from binomix import _core
 from binomix.arrays import Bools, Floats, Ints
+from binomix.counts.validated import MAX_TRIALS
+from binomix.mean.chunks import in_chunks
 
 Weights: TypeAlias = Literal["unit", "trial", "optimal"]
 Rows: TypeAlias = tuple[Ints, Ints] | tuple[Floats, Floats]
 """Successes and trials with a row per data set. They are effective counts for pass@k."""
 
 WEIGHTS: tuple[Weights, ...] = ("unit", "trial", "optimal")
+
+
+class OutOfRange(Exception):
+    """Some count is negative, too large, or more successes than trials."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +47,16 @@ class Moments:
     """Σ w² / n: the mean's variance over μ(1 − μ), if all units had one rate."""
 
     @classmethod
-    def of(cls, rows: Rows, weights: Weights) -> Self:
-        return cls(*_core.mean.moments(rows, weights))
+    def of(cls, rows: Rows, weights: Weights, workers: int | None = 1) -> Self:
+        """Raises `OutOfRange` unless all the counts are possible."""
+
+        def tabulate(part: Rows) -> Floats:
+            table = _core.mean.moments(part, weights, MAX_TRIALS)
+            if table is None:
+                raise OutOfRange
+            return table
+
+        return cls(*in_chunks(tabulate, rows, len(rows[0]), workers))
 
     @cached_property
     def bernoulli_variance(self) -> Floats:

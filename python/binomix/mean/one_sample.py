@@ -1,7 +1,7 @@
 """The interval and the test for one mean rate."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from binomix.mean import spread
 from binomix.mean.auto import AutoLimit
 from binomix.mean.limits import Limits
 from binomix.mean.methods import Method, mean_limits, summarise
-from binomix.mean.moments import Moments, Rows, Weights
+from binomix.mean.moments import Moments, OutOfRange, Rows, Weights
 from binomix.mean.result import Estimate, PerSet, check_options, format_level
 from binomix.options import Alternative, check_probability
 from binomix.results import ConfidenceInterval, format_value, plural
@@ -90,24 +90,21 @@ class ProportionTest(MeanEstimate):
 
     def icc_interval(self, confidence_level: float | None = None) -> ConfidenceInterval[PerSet]:
         """An approximate two-sided interval for the ICC."""
-        limits = spread.icc_interval(self._moments, self._level(confidence_level))
-        return ConfidenceInterval(*map(self._per_set, limits))
+        return self._interval(spread.icc_interval, self._moments, confidence_level)
 
     def between_variance_interval(
         self, confidence_level: float | None = None
     ) -> ConfidenceInterval[PerSet]:
         """An approximate two-sided interval for the variance of the units' true rates."""
-        limits = spread.between_variance_interval(self._moments, self._level(confidence_level))
-        return ConfidenceInterval(*map(self._per_set, limits))
+        return self._interval(spread.between_variance_interval, self._moments, confidence_level)
 
     def pooled_interval(self, confidence_level: float | None = None) -> ConfidenceInterval[PerSet]:
         """Clopper and Pearson's interval for the totals, which ignores the units: for contrast."""
         rate, trials = self._moments.pooled, self._moments.trials
         one = np.ones_like(rate)
-        sides = (AutoLimit.of(r, 1 - r, trials, one, one) for r in (rate, 1 - rate))
-        limits = Limits(next(sides), next(sides), rate, "none")
-        level = self._level(confidence_level)
-        return ConfidenceInterval(*map(self._per_set, limits.interval(level, self.alternative)))
+        lower = AutoLimit(rate, 1 - rate, units=trials, dispersion=one, df=one)
+        limits = Limits(lower, lower.mirrored(), rate, "none")
+        return self._interval(Limits.interval, limits, confidence_level, self.alternative)
 
     def _title(self) -> str:
         return "Mean rate"
@@ -165,6 +162,7 @@ def proportion_test(
     method: Method = "auto",
     axis: int | None = 0,
     nan_policy: NanPolicy = "raise",
+    workers: int | None = None,
 ) -> ProportionTest:
     """Estimate and test the mean rate of units that each have their own true rate.
 
@@ -192,6 +190,8 @@ def proportion_test(
         one data set of everything.
     nan_policy : {"raise", "omit", "propagate"}
         Refuse a missing count, leave its unit out, or give NaN for its data set.
+    workers : int, optional
+        Threads for a large batch. By default, what the environment allows, or else every CPU.
 
     Returns
     -------
@@ -208,15 +208,22 @@ def proportion_test(
     >>> result.pvalue < 0.05, result.confidence_interval().high < 0.9
     (True, True)
     """
-    options = check_options(alternative, confidence_level, weights, method)
+    options = check_options(alternative, confidence_level, weights, method, workers)
     null = check_probability("p", p)
-    batch = validate_batch(successes, trials, axis=axis, nan_policy=nan_policy)
-    fit = fit_mean(batch, (batch.successes, batch.trials), weights, method)
+    validate = partial(validate_batch, successes, trials, axis=axis, nan_policy=nan_policy)
+    batch = validate(screened_later=True)
+    try:
+        fit = fit_mean(batch, (batch.successes, batch.trials), weights, method, workers)
+    except OutOfRange:
+        validate()
+        raise
     return ProportionTest(**options, _null=null, **fit)
 
 
-def fit_mean(batch: Batch, rows: Rows, weights: Weights, method: Method) -> dict[str, Any]:
+def fit_mean(
+    batch: Batch, rows: Rows, weights: Weights, method: Method, workers: int | None
+) -> dict[str, Any]:
     """The fields of a `MeanEstimate` that come from the data."""
-    moments = summarise(batch, rows, weights, method)
+    moments = summarise(batch, rows, weights, method, workers)
     limits = mean_limits(rows, moments, method)
     return {"_moments": moments, "_limits": limits, "_shape": batch.shape, "_void": batch.void}

@@ -87,6 +87,7 @@ def pass_at_k(
     method: Method = "auto",
     axis: int | None = 0,
     nan_policy: NanPolicy = "raise",
+    workers: int | None = None,
 ) -> PassRate:
     """Estimate the chance that at least one of `k` fresh trials of a random unit succeeds.
 
@@ -98,7 +99,7 @@ def pass_at_k(
         Each unit's counts.
     k : int
         The number of attempts. No unit may have fewer trials, unless it has none.
-    p, alternative, confidence_level, weights, method, axis, nan_policy
+    p, alternative, confidence_level, weights, method, axis, nan_policy, workers
         As for `proportion_test`.
 
     Returns
@@ -112,10 +113,10 @@ def pass_at_k(
     >>> round(result.estimate, 4)
     0.6747
     """
-    options = check_options(alternative, confidence_level, weights, method)
+    options = check_options(alternative, confidence_level, weights, method, workers)
     passing, null = Passing.checked("k", k, every=False), check_probability("p", p)
     batch = validate_batch(successes, trials, axis=axis, nan_policy=nan_policy)
-    fit = fit_mean(batch, passing.rows(batch), weights, method)
+    fit = fit_mean(batch, passing.rows(batch), weights, method, workers)
     return PassRate(**options, _null=null, _passing=passing, **fit)
 
 
@@ -131,6 +132,7 @@ def pass_all_k(
     method: Method = "auto",
     axis: int | None = 0,
     nan_policy: NanPolicy = "raise",
+    workers: int | None = None,
 ) -> PassRate:
     """Estimate the chance that all of `k` fresh trials of a random unit succeed, or pass^k.
 
@@ -148,8 +150,8 @@ def pass_all_k(
     >>> round(result.estimate, 4)
     0.2119
     """
-    options = check_options(alternative, confidence_level, weights, method)
+    options = check_options(alternative, confidence_level, weights, method, workers)
     passing, null = Passing.checked("k", k, every=True), check_probability("p", p)
     batch = validate_batch(successes, trials, axis=axis, nan_policy=nan_policy)
-    fit = fit_mean(batch, passing.rows(batch), weights, method)
+    fit = fit_mean(batch, passing.rows(batch), weights, method, workers)
     return PassRate(**options, _null=null, _passing=passing, **fit)

@@ -1,7 +1,7 @@
 """How many units, or trials per unit, give a chosen width or power."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,10 @@ from scipy import special
 from binomix.arrays import Bools, Floats
 from binomix.counts.validated import MAX_TRIALS, MAX_UNITS
 from binomix.mean.auto import AutoLimit, trusted_df
-from binomix.mean.limits import find_crossing, level_score
+from binomix.mean.crossing import find_crossing
 from binomix.mean.one_sample import ProportionTest
 from binomix.mean.result import format_level, format_lines
+from binomix.mean.tails import level_score
 from binomix.options import (
     ALTERNATIVES,
     Alternative,
@@ -193,47 +194,49 @@ class _Study:
                     f"rate {rate:g} satisfies the null hypothesis, for null_rate {null_rate:g} and "
                     f"alternative {side!r}, so no study has power against it"
                 )
-        return cls(rate, icc, null_rate, check_level("confidence_level", level), side)
+        if (level := check_level("confidence_level", level)) < 0.5:
+            raise ValueError(f"confidence_level must be at least 0.5 for a plan; got {level:g}")
+        return cls(rate, icc, null_rate, level, side)
 
     def width(self, units: Floats, trials: Floats) -> Floats:
-        limit, shape = self._lower_limit(units, trials)
-        sides = {"greater": [self.rate], "less": [1 - self.rate]}
-        rates = sides.get(self.alternative, [self.rate, 1 - self.rate])
-        margins = [rate - limit(np.full(shape, rate)) for rate in rates]
-        width: Floats = np.sum(margins, axis=0).mean(axis=0)
-        return width
+        lower, score = self._lower_limit(self.rate, units, trials)
+        sides = {"greater": [lower], "less": [lower.mirrored()]}
+        chosen = sides.get(self.alternative, [lower, lower.mirrored()])
+        return _average(np.sum([side.rate - side.at(score) for side in chosen], axis=0))
 
     def power(self, units: Floats, trials: Floats) -> Floats:
         assert self.null_rate is not None
         rate, null = self.rate, self.null_rate
         if rate < null:
             rate, null = 1 - rate, 1 - null
-        limit, shape = self._lower_limit(units, trials)
-        critical = find_crossing(lambda mean: null - limit(mean), np.zeros(shape), np.ones(shape))
+
+        def shortfall(mean: Floats, lower: AutoLimit, score: Floats) -> Floats:
+            return null - replace(lower, rate=mean, complement=1 - mean).at(score)
+
+        lower, score = self._lower_limit(rate, units, trials)
+        critical = find_crossing(shortfall, np.zeros_like(score), np.ones_like(score), lower, score)
         # The estimate is taken to be binomial, on as many trials as give it its variance.
-        size = units / self._dispersion(trials)
+        size = np.tile(units / self._dispersion(trials), len(_QUANTILES))
         beyond = special.betainc(size * critical + 0.5, size * (1 - critical) + 0.5, rate)
-        power: Floats = np.where(critical < 1, beyond, 0).mean(axis=0)
-        return power
+        return _average(np.where(critical < 1, beyond, 0))
 
     def _dispersion(self, trials: Floats) -> Floats:
         return self.icc + (1 - self.icc) / trials
 
-    def _lower_limit(
-        self, units: Floats, trials: Floats
-    ) -> tuple[Callable[[Floats], Floats], tuple[int, ...]]:
-        """The limit as a function of the estimate, with a row for each of `_QUANTILES`."""
+    def _lower_limit(self, rate: float, units: Floats, trials: Floats) -> tuple[AutoLimit, Floats]:
+        """The limit and its score, with all the sizes repeated for each of `_QUANTILES`."""
         true = self._dispersion(trials)
         df = np.minimum(trusted_df(units - 1, true), 1e9)
         estimated = np.clip(true * special.chdtri(df, _QUANTILES[:, None]) / df, 1 / trials, 1)
-        count = np.broadcast_to(units, estimated.shape).ravel()
-        score = np.full_like(count, level_score(self.confidence_level, self.alternative))
+        units = np.tile(units, len(_QUANTILES))
+        mean = np.full_like(units, rate)
+        score = np.full_like(units, level_score(self.confidence_level, self.alternative))
+        return AutoLimit(mean, 1 - mean, units, estimated.ravel(), units - 1), score
 
-        def limit(mean: Floats) -> Floats:
-            side = AutoLimit.of(mean.ravel(), 1 - mean.ravel(), count, estimated.ravel(), count - 1)
-            return side.at(score).reshape(mean.shape)
 
-        return limit, estimated.shape
+def _average(figures: Floats) -> Floats:
+    average: Floats = figures.reshape(len(_QUANTILES), -1).mean(axis=0)
+    return average
 
 
 @dataclass(frozen=True)

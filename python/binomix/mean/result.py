@@ -1,19 +1,22 @@
 """What the results about a mean, or a difference of means, have in common."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from binomix.arrays import Bools, Floats, read_only
+from binomix.mean.chunks import in_chunks
 from binomix.mean.limits import Limits
 from binomix.mean.methods import METHODS, Method
 from binomix.mean.moments import WEIGHTS, Weights
 from binomix.options import ALTERNATIVES, Alternative, Guarantee, check_choice, check_level
 from binomix.results import Columns, ConfidenceInterval, Result, format_table, format_value, plural
+from binomix.runtime import count_workers
 
 PerSet: TypeAlias = Any
 """A number for one data set, or an array with a number for each data set of a batch."""
@@ -37,6 +40,7 @@ class Estimate(Result):
     confidence_level: float
     weights: Weights
     method: Method
+    _workers: int | None
     _null: float
     _limits: Limits
     _shape: tuple[int, ...]
@@ -66,7 +70,9 @@ class Estimate(Result):
 
     @cached_property
     def pvalue(self) -> PerSet:
-        return self._per_set(self._limits.pvalue(self._null, self.alternative))
+        return self._per_set(
+            self._compute(Limits.pvalue, self._limits, self._null, self.alternative)
+        )
 
     def confidence_interval(
         self, confidence_level: float | None = None
@@ -78,8 +84,7 @@ class Estimate(Result):
         confidence_level : float, optional
             By default the level given to the test, which is 0.95 unless stated.
         """
-        low, high = self._limits.interval(self._level(confidence_level), self.alternative)
-        return ConfidenceInterval(self._per_set(low), self._per_set(high))
+        return self._interval(Limits.interval, self._limits, confidence_level, self.alternative)
 
     def to_dict(self) -> dict[str, Any]:
         names = ("standard_error", "statistic", "df", "pvalue", *self._REPORTED)
@@ -127,10 +132,18 @@ class Estimate(Result):
             [format_lines(f"{self._title()}, {self._size()}", lines), *self._remarks()]
         )
 
-    def _level(self, confidence_level: float | None) -> float:
-        if confidence_level is None:
-            return self.confidence_level
-        return check_level("confidence_level", confidence_level)
+    def _interval(
+        self, limits: Callable[..., ArrayLike], data: object, level: float | None, *options: object
+    ) -> ConfidenceInterval[PerSet]:
+        level = self.confidence_level if level is None else check_level("confidence_level", level)
+        return ConfidenceInterval(*map(self._per_set, self._compute(limits, data, level, *options)))
+
+    def _compute(
+        self, function: Callable[..., ArrayLike], data: object, *options: object
+    ) -> Floats:
+        return in_chunks(
+            lambda part: function(part, *options), data, len(self._void), self._workers
+        )
 
     def _per_set(self, values: NDArray[Any]) -> PerSet:
         if self._void.any():
@@ -163,7 +176,11 @@ class Estimate(Result):
 
 
 def check_options(
-    alternative: Alternative, confidence_level: float, weights: Weights, method: Method
+    alternative: Alternative,
+    confidence_level: float,
+    weights: Weights,
+    method: Method,
+    workers: int | None,
 ) -> dict[str, Any]:
     """The options that every `Estimate` records."""
     return {
@@ -171,6 +188,7 @@ def check_options(
         "confidence_level": check_level("confidence_level", confidence_level),
         "weights": check_choice("weights", weights, WEIGHTS),
         "method": check_choice("method", method, METHODS),
+        "_workers": None if workers is None else count_workers(workers),
     }
 
 

@@ -5,8 +5,8 @@ from scipy import special
 
 from binomix.arrays import Bools, Floats
 from binomix.mean.auto import AutoLimit, auto_limits, doubt, estimate_dispersion
-from binomix.mean.limits import level_score
 from binomix.mean.moments import Moments, divide
+from binomix.mean.tails import level_score
 
 
 def is_unknown(moments: Moments) -> Bools:
@@ -41,8 +41,8 @@ def icc_interval(moments: Moments, level: float) -> tuple[Floats, Floats]:
     telling = np.maximum(units * rare / (rare + dispersion * (1 - rare)), 0.5)
     scaled = np.clip(divide(variance * telling, spread, otherwise=1), 1e-15, 1)
     score = np.full_like(share, level_score(level, "two-sided"))
-    low = AutoLimit.of(share, 1 - share, telling, scaled, df).at(score)
-    least_within = AutoLimit.of(1 - share, share, telling, scaled, df).at(score)
+    lower = AutoLimit(share, 1 - share, telling, scaled, df)
+    low, least_within = lower.at(score), lower.mirrored().at(score)
 
     # A variance depends on extreme units more than a mean does, so imagined ones lie further out.
     rate = dispersion + (1 - dispersion) * np.sqrt(doubt(1 - rare, rare, units, dispersion))

@@ -7,8 +7,9 @@ import numpy as np
 from scipy import special
 
 from binomix.arrays import Bools, Floats
-from binomix.mean.limits import Limits, LowerLimit, beta_limit, student_quantile, student_score
+from binomix.mean.limits import Limits, LowerLimit
 from binomix.mean.moments import Moments, divide
+from binomix.mean.tails import beta_quantile, student_quantile, student_score
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,7 @@ class KornGraubard(_EffectiveBinomial):
         ratio = student_quantile(size, self.pooled_df) / student_quantile(size, self.df)
         # With no successes or no failures, no variance was estimated.
         trials = self.trials * np.where(self.rate * self.complement > 0, ratio**2, 1)
-        return beta_limit(trials * self.rate, trials * self.complement + 1, score)
+        return beta_quantile(trials * self.rate, trials * self.complement + 1, score)
 
 
 class Wilson(_EffectiveBinomial):

@@ -1,12 +1,14 @@
 //! `binomix._core.mean`.
 
-use binomix_core::mean::moments::{Count, Moments, Summariser, Weights};
-use numpy::ndarray::{ArrayView1, ArrayView2};
+use std::ops::Range;
+
+use binomix_core::mean::moments::{Counts, FIELDS, LANES, Weights, summarise};
+use numpy::ndarray::{ArrayView1, ArrayView2, Axis};
 use pyo3::prelude::*;
 
 #[pymodule(submodule)]
 pub mod mean {
-    use binomix_core::mean::moments::{Moments, Weights};
+    use binomix_core::mean::moments::{FIELDS, Weights};
     use binomix_core::mean::{beta, gaffke, passes};
     use numpy::ndarray::Zip;
     use numpy::prelude::*;
@@ -14,42 +16,50 @@ pub mod mean {
     use pyo3::exceptions::PyValueError;
     use pyo3::prelude::*;
 
+    use super::{Rows, tabulate};
+
     #[derive(FromPyObject)]
     enum CountRows<'py> {
         Whole(PyReadonlyArray2<'py, i64>, PyReadonlyArray2<'py, i64>),
         Effective(PyReadonlyArray2<'py, f64>, PyReadonlyArray2<'py, f64>),
     }
 
-    /// A row for each field of `Moments`, and a column for each row of (successes, trials).
+    /// A row for each field and a column for each data set, or None if a count is out of range.
     #[pyfunction]
     fn moments<'py>(
         py: Python<'py>,
         counts: CountRows<'py>,
         weights: &str,
-    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        max_trials: f64,
+    ) -> PyResult<Option<Bound<'py, PyArray2<f64>>>> {
         let weights = match weights {
             "unit" => Weights::Unit,
             "trial" => Weights::Trial,
             "optimal" => Weights::Optimal,
             _ => return Err(PyValueError::new_err("unknown weights")),
         };
-        let sets = match &counts {
-            CountRows::Whole(x, _) => x.shape()[0],
-            CountRows::Effective(x, _) => x.shape()[0],
+        let table = match counts {
+            CountRows::Whole(x, n) => tabulate(
+                py,
+                &Rows(x.as_array()),
+                &Rows(n.as_array()),
+                weights,
+                max_trials,
+            ),
+            CountRows::Effective(x, n) => tabulate(
+                py,
+                &Rows(x.as_array()),
+                &Rows(n.as_array()),
+                weights,
+                max_trials,
+            ),
         };
-        // NumPy's allocator asks for huge pages, which spares a large batch many page faults.
-        let table = PyArray2::zeros(py, [Moments::FIELDS, sets], false);
-        let mut writer = table.readwrite();
-        let cells = writer.as_slice_mut()?;
-        match counts {
-            CountRows::Whole(x, n) => {
-                super::summarise(py, x.as_array(), n.as_array(), weights, cells);
-            }
-            CountRows::Effective(x, n) => {
-                super::summarise(py, x.as_array(), n.as_array(), weights, cells);
-            }
-        }
-        Ok(table)
+        table
+            .map(|cells| {
+                let sets = cells.len() / FIELDS;
+                cells.into_pyarray(py).reshape([FIELDS, sets])
+            })
+            .transpose()
     }
 
     #[pyfunction]
@@ -57,11 +67,13 @@ pub mod mean {
         py: Python<'py>,
         a: PyReadonlyArray1<'py, f64>,
         b: PyReadonlyArray1<'py, f64>,
+        tails: PyReadonlyArray1<'py, f64>,
         scores: PyReadonlyArray1<'py, f64>,
     ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        let (a, b, scores) = (a.as_slice()?, b.as_slice()?, scores.as_slice()?);
+        let (a, b) = (a.as_slice()?, b.as_slice()?);
+        let (tails, scores) = (tails.as_slice()?, scores.as_slice()?);
         let mut quantiles = vec![0.0; a.len()];
-        py.detach(|| beta::lower_quantiles(a, b, scores, &mut quantiles));
+        py.detach(|| beta::lower_quantiles(a, b, tails, scores, &mut quantiles));
         Ok(quantiles.into_pyarray(py))
     }
 
@@ -100,32 +112,81 @@ pub mod mean {
     }
 }
 
-fn summarise<T: Count + Sync>(
+fn tabulate<'a, T: Count>(
     py: Python<'_>,
-    successes: ArrayView2<'_, T>,
-    trials: ArrayView2<'_, T>,
+    successes: &Rows<'a, T>,
+    trials: &Rows<'a, T>,
     weights: Weights,
-    table: &mut [f64],
-) {
-    py.detach(|| {
-        let (sets, units) = successes.dim();
-        let mut summariser = Summariser::new(units, weights);
-        let (mut spare_x, mut spare_n) = (Vec::new(), Vec::new());
-        for (set, (x, n)) in successes.outer_iter().zip(trials.outer_iter()).enumerate() {
-            let moments: Moments =
-                summariser.summarise(adjacent(x, &mut spare_x), adjacent(n, &mut spare_n));
-            for (field, value) in moments.to_array().into_iter().enumerate() {
-                table[field * sets + set] = value;
-            }
-        }
-    });
+    max_trials: f64,
+) -> Option<Vec<f64>> {
+    let mut cells = vec![0.0; FIELDS * successes.0.nrows()];
+    py.detach(|| summarise(successes, trials, weights, max_trials, &mut cells))
+        .then_some(cells)
 }
 
-/// The row as a slice: its own memory if it can be, or else a copy in `spare`.
-fn adjacent<'a, 'row: 'a, T: Copy>(row: ArrayView1<'row, T>, spare: &'a mut Vec<T>) -> &'a [T] {
-    row.to_slice().unwrap_or_else(|| {
-        spare.clear();
-        spare.extend((0..row.len()).map(|unit| row[unit]));
-        spare
-    })
+trait Count: Copy + Sync {
+    fn as_float(self) -> f64;
+}
+
+impl Count for i64 {
+    #[inline(always)]
+    fn as_float(self) -> f64 {
+        self as f64
+    }
+}
+
+impl Count for f64 {
+    #[inline(always)]
+    fn as_float(self) -> f64 {
+        self
+    }
+}
+
+/// A row for each data set, read in whichever order it lies in memory.
+struct Rows<'a, T>(ArrayView2<'a, T>);
+
+impl<T: Count> Counts for Rows<'_, T> {
+    fn shape(&self) -> (usize, usize) {
+        self.0.dim()
+    }
+
+    #[inline(always)]
+    fn copy_set(&self, set: usize, out: &mut [f64]) {
+        copy(self.0.row(set), out.iter_mut());
+    }
+
+    #[inline(always)]
+    fn copy_side_by_side(&self, sets: Range<usize>, out: &mut [[f64; LANES]]) {
+        let tile = self.0.slice_axis(Axis(0), sets.into());
+        let units = tile.ncols();
+        if tile.stride_of(Axis(0)) != 1 {
+            for (set, row) in tile.outer_iter().enumerate() {
+                let block = &mut out[set / LANES * units..];
+                copy(row, block.iter_mut().map(|lanes| &mut lanes[set % LANES]));
+            }
+            return;
+        }
+        for (unit, column) in tile.axis_iter(Axis(1)).enumerate() {
+            let column = column.to_slice().expect("its stride is 1");
+            let (whole, rest) = column.as_chunks::<LANES>();
+            for (block, counts) in whole.iter().enumerate() {
+                out[block * units + unit] = counts.map(T::as_float);
+            }
+            for (lane, count) in rest.iter().enumerate() {
+                out[whole.len() * units + unit][lane] = count.as_float();
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn copy<'a, T: Count>(counts: ArrayView1<'_, T>, out: impl Iterator<Item = &'a mut f64>) {
+    match counts.to_slice() {
+        Some(adjacent) => out
+            .zip(adjacent)
+            .for_each(|(slot, count)| *slot = count.as_float()),
+        None => out
+            .zip(counts)
+            .for_each(|(slot, count)| *slot = count.as_float()),
+    }
 }

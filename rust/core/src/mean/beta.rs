@@ -1,111 +1,151 @@
 //! Lower-tail quantiles of beta distributions, for the shapes and levels that batches bring.
 //!
-//! A general routine would take most of a batch's time. This one makes a close first guess,
-//! measures its tail once, eight distributions at a time, and corrects it to fourth order.
+//! A general routine would take most of a batch's time. This one works on eight distributions at
+//! once: it makes a close first guess, measures its tail, and corrects it to fourth order. A lane
+//! keeps the first value that converges, so its neighbours never affect it.
 
-use std::f64::consts::{FRAC_1_SQRT_2, TAU};
+use std::f64::consts::TAU;
+use std::ops::RangeInclusive;
 
-use fearless_simd::{Level, dispatch, f64x8, prelude::*};
+use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
 
 const LANES: usize = 8;
-const SHAPES: std::ops::RangeInclusive<f64> = 2.0..=1e6;
-const SCORES: std::ops::RangeInclusive<f64> = 0.8..=8.0;
+const SHAPES: RangeInclusive<f64> = 2.0..=1e6;
+const SCORES: RangeInclusive<f64> = 0.8..=6.0;
 const MAX_ROUNDS: usize = 3;
-const MAX_TERMS: usize = 200;
+const MAX_TERMS: u32 = 200;
 /// A relative error in the tail whose fifth power, left by the correction, is negligible.
 const CLOSE: f64 = 5e-3;
 
-/// Sets each `quantiles[i]` to the point that leaves the normal tail beyond `scores[i]` in the
-/// lower tail of Beta(`a[i]`, `b[i]`), or to NaN where this method does not apply.
-pub fn lower_quantiles(a: &[f64], b: &[f64], scores: &[f64], quantiles: &mut [f64]) {
-    let level = Level::new();
-    for (block, quantiles) in quantiles.chunks_mut(LANES).enumerate() {
-        let mut searches = [Search::IDLE; LANES];
-        for (search, i) in searches.iter_mut().zip(block * LANES..a.len()) {
-            *search = Search::start(a[i], b[i], scores[i]);
-        }
-        quantiles.fill(f64::NAN);
-        for _ in 0..MAX_ROUNDS {
-            if searches.iter().all(Search::is_idle) {
-                break;
-            }
-            let ratios = dispatch!(level, simd => density_over_tail(simd, &searches));
-            for ((search, ratio), quantile) in searches.iter_mut().zip(ratios).zip(&mut *quantiles)
-            {
-                if !search.is_idle() && search.correct(ratio) {
-                    *quantile = search.x;
-                    *search = Search::IDLE;
+/// Sets each `quantiles[i]` to the point that leaves `tails[i]` in the lower tail of
+/// Beta(`a[i]`, `b[i]`), or to NaN where this method does not apply. `scores[i]` is the normal
+/// score that has that tail beyond it.
+pub fn lower_quantiles(a: &[f64], b: &[f64], tails: &[f64], scores: &[f64], quantiles: &mut [f64]) {
+    let applies = |&i: &usize| {
+        SHAPES.contains(&a[i]) && SHAPES.contains(&b[i]) && SCORES.contains(&scores[i])
+    };
+    let chosen: Vec<usize> = (0..a.len()).filter(applies).collect();
+    quantiles.fill(f64::NAN);
+    dispatch!(Level::new(), simd => {
+        for block in chosen.chunks(LANES) {
+            let mut lanes = [[0.0; LANES]; 5];
+            for lane in 0..LANES {
+                let i = block[lane.min(block.len() - 1)];
+                let remainder = stirling_remainder(a[i] + b[i]) - stirling_remainder(a[i]) - stirling_remainder(b[i]);
+                for (column, value) in lanes.iter_mut().zip([a[i], b[i], scores[i], tails[i], remainder]) {
+                    column[lane] = value;
                 }
             }
+            let found = search(lanes.map(#[inline(always)] |column| f64x8::from_slice(simd, &column)));
+            for (&i, &quantile) in block.iter().zip(found.as_slice()) {
+                quantiles[i] = quantile;
+            }
         }
-    }
+    });
 }
 
-#[derive(Clone, Copy)]
-struct Search {
-    a: f64,
-    b: f64,
-    tail: f64,
-    x: f64,
-}
+#[inline(always)]
+fn search<S: Simd>([a, b, score, tail, remainder]: [f64x8<S>; 5]) -> f64x8<S> {
+    let (one, sum) = (f64x8::splat(a.simd, 1.0), a + b);
+    let scale = (a * b / (sum * TAU)).sqrt();
+    let mut x = first_guess(a, b, score);
+    let mut found = Found::new(a.simd);
+    for _ in 0..MAX_ROUNDS {
+        // The density in log odds, xᵃ(1 − x)ᵇ / B(a, b), with its large terms cancelled beforehand.
+        let slope = a - sum * x;
+        let exponent = a * log_excess(-slope / a) + b * log_excess(slope / b);
+        let density = scale * exp(exponent + remainder);
+        let ratio = density_over_tail(a, b, x);
+        let error = tail * ratio / density - 1.0;
 
-impl Search {
-    /// At x = 0 the continued fraction ends at once, so an idle lane holds up no other.
-    const IDLE: Self = Self {
-        a: 2.0,
-        b: 2.0,
-        tail: 0.0,
-        x: 0.0,
-    };
-
-    fn is_idle(&self) -> bool {
-        self.tail == 0.0
-    }
-
-    /// The first guess is Abramowitz and Stegun's 26.5.22.
-    fn start(a: f64, b: f64, score: f64) -> Self {
-        if !(SHAPES.contains(&a) && SHAPES.contains(&b) && SCORES.contains(&score)) {
-            return Self::IDLE;
-        }
-        let (over_a, over_b) = (1.0 / (2.0 * a - 1.0), 1.0 / (2.0 * b - 1.0));
-        let over_h = over_a.midpoint(over_b);
-        let lambda = (score * score - 3.0) * (1.0 / 6.0);
-        let w = score * (over_h * (1.0 + lambda * over_h)).sqrt()
-            - (over_b - over_a) * (lambda + 5.0 / 6.0 - 2.0 / 3.0 * over_h);
-        Self {
-            a,
-            b,
-            tail: 0.5 * libm::erfc(score * FRAC_1_SQRT_2),
-            x: a / (a + b * (2.0 * w).exp()),
+        // The inverse series of the tail, from the derivatives of the log density.
+        let second = -sum * x * (one - x);
+        let third = second * (one - x * 2.0);
+        let cubic = (slope * slope * 2.0 - second) * (1.0 / 6.0);
+        let quartic = (slope * (second * 7.0 - slope * slope * 6.0) - third) * (1.0 / 24.0);
+        let newton = error / ratio;
+        let step = newton * (newton * (newton * (newton * quartic + cubic) - slope * 0.5) + 1.0);
+        x = x / (x + (one - x) * exp(-step));
+        if found.record(x, error.abs().simd_lt(CLOSE)) {
+            break;
         }
     }
-
-    /// Moves `x` by the inverse series of the tail in log odds, and says whether it has arrived.
-    fn correct(&mut self, density_over_tail: f64) -> bool {
-        let Self { a, b, tail, x } = *self;
-        let newton = tail / log_odds_density(a, b, x) - 1.0 / density_over_tail;
-        // The first three derivatives of the log density.
-        let first = a - (a + b) * x;
-        let second = -(a + b) * x * (1.0 - x);
-        let third = second * (1.0 - 2.0 * x);
-        let cubic = (2.0 * first * first - second) * (1.0 / 6.0);
-        let quartic = (first * (7.0 * second - 6.0 * first * first) - third) * (1.0 / 24.0);
-        let step = newton * (1.0 + newton * (-0.5 * first + newton * (cubic + newton * quartic)));
-        self.x = x / (x + (1.0 - x) * (-step).exp());
-        (newton * density_over_tail).abs() < CLOSE
-    }
+    found.values
 }
 
-/// xᵃ(1 − x)ᵇ / B(a, b), with the large terms of Stirling's formula cancelled beforehand.
-fn log_odds_density(a: f64, b: f64, x: f64) -> f64 {
-    let sum = a + b;
-    let excess = sum * x - a;
-    let exponent = a * (excess / a).ln_1p() + b * (-excess / b).ln_1p();
-    let remainder = stirling_remainder(sum) - stirling_remainder(a) - stirling_remainder(b);
-    (a * b / (TAU * sum)).sqrt() * (exponent + remainder).exp()
+/// Abramowitz and Stegun's 26.5.22.
+#[inline(always)]
+fn first_guess<S: Simd>(a: f64x8<S>, b: f64x8<S>, score: f64x8<S>) -> f64x8<S> {
+    let one = f64x8::splat(a.simd, 1.0);
+    let (over_a, over_b) = (one / (a * 2.0 - 1.0), one / (b * 2.0 - 1.0));
+    let over_h = (over_a + over_b) * 0.5;
+    let lambda = (score * score - 3.0) * (1.0 / 6.0);
+    let w = score * (over_h * (lambda * over_h + 1.0)).sqrt()
+        - (over_b - over_a) * (lambda + 5.0 / 6.0 - over_h * (2.0 / 3.0));
+    a / (a + b * exp(w * 2.0))
+}
+
+/// The density in log odds over the lower tail: the even part of the incomplete beta function's
+/// continued fraction, by Steed's algorithm.
+#[inline(always)]
+fn density_over_tail<S: Simd>(a: f64x8<S>, b: f64x8<S>, x: f64x8<S>) -> f64x8<S> {
+    let one = f64x8::splat(a.simd, 1.0);
+    let shortfall = a - (a + b) * x + 1.0;
+    let mut over_odd = one / (a + 1.0);
+    let mut value = a * shortfall * over_odd;
+    let (mut ratio, mut change) = (f64x8::splat(a.simd, 0.0), -one);
+    let mut found = Found::new(a.simd);
+    for term in 1..=MAX_TERMS {
+        let m = f64::from(term);
+        let shared = (b - m) * m * x * over_odd;
+        let numerator = (a + (m - 1.0)) * (a + b + (m - 1.0)) * x * over_odd * shared;
+        over_odd = one / (a + (2.0 * m + 1.0));
+        let denominator = shared + m + (a + m) * (shortfall + (-x + 2.0) * m) * over_odd;
+        let previous = if term == 1 { one } else { ratio };
+        ratio = one / (denominator + numerator * ratio);
+        change = -change * numerator * previous * ratio;
+        value += change;
+        if found.record(value, change.abs().simd_le(value * 1e-12)) {
+            break;
+        }
+    }
+    found.values
+}
+
+/// ln(1 + u) − u, by the series of artanh, which keeps its digits near 0.
+#[inline(always)]
+fn log_excess<S: Simd>(u: f64x8<S>) -> f64x8<S> {
+    let s = u / (u + 2.0);
+    let (mut sum, mut power) = (-s * u, s * 2.0);
+    let mut found = Found::new(u.simd);
+    for term in 1..=MAX_TERMS {
+        power *= s * s;
+        let next = sum + power * (1.0 / f64::from(2 * term + 1));
+        if found.record(next, next.simd_eq(sum)) {
+            break;
+        }
+        sum = next;
+    }
+    found.values
+}
+
+/// Good to 13 digits for arguments up to 40 in size.
+#[inline(always)]
+fn exp<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    const SQUARINGS: u32 = 7;
+    let small = x * (1.0 / f64::from(1 << SQUARINGS));
+    let mut result = f64x8::splat(x.simd, 1.0);
+    for order in (1..=12).rev() {
+        result = result * (small * (1.0 / f64::from(order))) + 1.0;
+    }
+    for _ in 0..SQUARINGS {
+        result *= result;
+    }
+    result
 }
 
 /// ln Γ(x) less Stirling's formula.
+#[inline(always)]
 fn stirling_remainder(x: f64) -> f64 {
     const SERIES: [f64; 5] = [
         1.0 / 12.0,
@@ -121,42 +161,30 @@ fn stirling_remainder(x: f64) -> f64 {
     inverse
         * SERIES
             .iter()
-            .rfold(0.0, |sum, term| sum * inverse * inverse + term)
+            .rfold(0.0, |sum, term| sum * (inverse * inverse) + term)
 }
 
-/// The density in log odds over the lower tail: the even part of the incomplete beta function's
-/// continued fraction (DLMF 8.17.22). It is NaN in a lane that does not converge.
-#[inline(always)]
-fn density_over_tail<S: Simd>(simd: S, searches: &[Search; LANES]) -> [f64; LANES] {
-    let a = f64x8::from_slice(simd, &searches.map(|search| search.a));
-    let b = f64x8::from_slice(simd, &searches.map(|search| search.b));
-    let x = f64x8::from_slice(simd, &searches.map(|search| search.x));
-    let one = f64x8::splat(simd, 1.0);
-    let shortfall = a - (a + b) * x + 1.0;
+/// Each lane's first converged value, or NaN.
+struct Found<S: Simd> {
+    values: f64x8<S>,
+    done: mask64x8<S>,
+}
 
-    let mut over_odd = one / (a + 1.0);
-    let mut value = a * shortfall * over_odd;
-    // Steed's algorithm: `change` is the step from one convergent to the next.
-    let (mut ratio, mut change) = (f64x8::splat(simd, 0.0), -one);
-    let mut result = f64x8::splat(simd, f64::NAN);
-    for term in 1..=MAX_TERMS {
-        let m = term as f64;
-        let shared = (b - m) * m * x * over_odd;
-        let numerator = (a + (m - 1.0)) * (a + b + (m - 1.0)) * x * over_odd * shared;
-        over_odd = one / (a + (2.0 * m + 1.0));
-        let denominator = shared + m + (a + m) * (shortfall + (-x + 2.0) * m) * over_odd;
-        let previous = if term == 1 { one } else { ratio };
-        ratio = one / (denominator + numerator * ratio);
-        change = -change * numerator * previous * ratio;
-        value += change;
-        // A lane keeps its first converged value, so its neighbours cannot affect it.
-        let arrived = change.abs().simd_le(value * 1e-13);
-        result = result
-            .simd_eq(result)
-            .select(result, arrived.select(value, result));
-        if result.simd_eq(result).all_true() {
-            break;
+impl<S: Simd> Found<S> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        let values = f64x8::splat(simd, f64::NAN);
+        Self {
+            values,
+            done: values.simd_lt(0.0),
         }
     }
-    result.into()
+
+    /// Returns whether every lane has its value.
+    #[inline(always)]
+    fn record(&mut self, values: f64x8<S>, converged: mask64x8<S>) -> bool {
+        self.values = (converged & !self.done).select(values, self.values);
+        self.done |= converged;
+        self.done.all_true()
+    }
 }

@@ -1,8 +1,18 @@
 //! The sums over units from which every interval for a mean, but Gaffke's, is computed.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
-const LANES: usize = 8;
+pub const LANES: usize = 8;
+/// Data sets up to this size each take one lane, which needs no sums across lanes. The layout
+/// depends on nothing else, so a data set gives the same bits alone as in a batch.
+const MAX_UNITS_IN_ONE_LANE: usize = 256;
+/// Where a unit's counts for all data sets lie together, memory is only fast in runs this long.
+const BLOCKS_AT_ONCE: usize = 32;
+
+/// The figures for each data set. `Moments` in the Python package names and describes them.
+pub const FIELDS: usize = 13;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Weights {
@@ -12,178 +22,153 @@ pub enum Weights {
     Optimal,
 }
 
-/// A count, or an effective count that need not be whole.
-pub trait Count: Copy {
-    fn as_float(self) -> f64;
+/// Successes, or trials, by data set and unit. Trials are 0, which leaves a unit out, or at least 1.
+pub trait Counts {
+    /// The number of data sets, and of units in each.
+    fn shape(&self) -> (usize, usize);
+    /// Copies one data set to the start of `out`.
+    fn copy_set(&self, set: usize, out: &mut [f64]);
+    /// Copies data sets in blocks of `LANES`, to `out[block * units + unit][lane]`.
+    fn copy_side_by_side(&self, sets: Range<usize>, out: &mut [[f64; LANES]]);
 }
 
-impl Count for f64 {
-    #[inline(always)]
-    fn as_float(self) -> f64 {
-        self
-    }
-}
-
-impl Count for i64 {
-    /// Exact from 0 to 2^52. A cast would only be vectorised with AVX-512.
-    #[inline(always)]
-    fn as_float(self) -> f64 {
-        const SHIFT: f64 = (1_u64 << 52) as f64;
-        f64::from_bits(self as u64 | SHIFT.to_bits()) - SHIFT
-    }
-}
-
-/// One data set, summarised. `y` is a unit's rate, `n` its trials and `w` its weight; the weights
-/// sum to 1.
-#[derive(Clone, Copy, Debug)]
-pub struct Moments {
-    pub units: f64,
-    pub trials: f64,
-    pub pooled: f64,
-    /// The analysis of variance's stand-in for the common `n` of a balanced design.
-    pub typical_trials: f64,
-    /// The analysis of variance's estimate, in [0, 1]; 1 if the data say nothing of it.
-    pub icc: f64,
-    /// Σ n (y − pooled)².
-    pub between: f64,
-    /// The ICC's variance, by linearisation.
-    pub icc_variance: f64,
-    /// Σ w y.
-    pub mean: f64,
-    /// Σ w² (y − mean)².
-    pub scatter: f64,
-    /// Σ w², Σ w³ and Σ w⁴.
-    pub weight_powers: [f64; 3],
-    /// Σ w² / n.
-    pub noise: f64,
-}
-
-impl Moments {
-    pub const FIELDS: usize = 13;
-
-    pub fn to_array(self) -> [f64; Self::FIELDS] {
-        let [squares, cubes, fourths] = self.weight_powers;
-        [
-            self.units,
-            self.trials,
-            self.pooled,
-            self.typical_trials,
-            self.icc,
-            self.between,
-            self.icc_variance,
-            self.mean,
-            self.scatter,
-            squares,
-            cubes,
-            fourths,
-            self.noise,
-        ]
-    }
-}
-
-/// Summarises one data set after another, reusing its buffers.
-pub struct Summariser {
-    level: Level,
+/// Fills `table`, which has a row for each field and a column for each data set. Returns whether
+/// 0 <= successes <= trials <= `max_trials` throughout, which costs nothing while they are at hand.
+pub fn summarise<C: Counts>(
+    successes: &C,
+    trials: &C,
     weights: Weights,
-    // Both are padded to whole vectors with units that have no trials, and so no weight.
-    rates: Vec<f64>,
-    trials: Vec<f64>,
+    max_trials: f64,
+    table: &mut [f64],
+) -> bool {
+    let (sets, units) = successes.shape();
+    let shared = units > MAX_UNITS_IN_ONE_LANE;
+    let (width, length) = if shared {
+        (1, units.div_ceil(LANES))
+    } else {
+        (LANES, units)
+    };
+    let blocks = if shared {
+        1
+    } else {
+        BLOCKS_AT_ONCE.min(sets.div_ceil(LANES))
+    };
+    let mut buffers = [(); 2].map(|()| vec![[0.0; LANES]; blocks * length]);
+    dispatch!(Level::new(), simd => {
+        let mut valid = true;
+        for start in (0..sets).step_by(blocks * width) {
+            let tile = start..sets.min(start + blocks * width);
+            for (counts, buffer) in [successes, trials].into_iter().zip(&mut buffers) {
+                if shared {
+                    counts.copy_set(start, buffer.as_flattened_mut());
+                } else {
+                    counts.copy_side_by_side(tile.clone(), buffer);
+                }
+            }
+            let [x, n] = &mut buffers;
+            let parts = x.chunks_exact_mut(length).zip(n.chunks_exact(length));
+            for (first, (rates, trials)) in tile.step_by(width).zip(parts) {
+                let mut block = Block { rates, trials, shared };
+                // Spare lanes hold what an earlier block left, so only those in use are judged.
+                let filled = width.min(sets - first);
+                valid &= block.slack(simd, max_trials).as_slice()[..filled].iter().all(|&slack| slack == 0.0);
+                for (row, field) in table.chunks_exact_mut(sets).zip(block.fields(simd, weights)) {
+                    row[first..][..filled].copy_from_slice(&field.as_slice()[..filled]);
+                }
+            }
+        }
+        valid
+    })
 }
 
-impl Summariser {
-    pub fn new(units: usize, weights: Weights) -> Self {
-        let padded = units.next_multiple_of(LANES);
-        Self {
-            level: Level::new(),
-            weights,
-            rates: vec![0.0; padded],
-            trials: vec![0.0; padded],
-        }
-    }
+/// Eight small data sets side by side, or one large one `shared` among the lanes and padded with
+/// units that have no trials.
+struct Block<'a> {
+    /// These hold the successes until `fields` divides them.
+    rates: &'a mut [[f64; LANES]],
+    trials: &'a [[f64; LANES]],
+    shared: bool,
+}
 
-    /// A unit's trials are 0, which leaves it out, or at least 1.
-    pub fn summarise<T: Count>(&mut self, successes: &[T], trials: &[T]) -> Moments {
-        dispatch!(self.level, simd => {
-            let buffers = self.rates.iter_mut().zip(&mut self.trials);
-            for ((rate, size), (x, n)) in buffers.zip(successes.iter().zip(trials)) {
-                (*rate, *size) = (x.as_float(), n.as_float());
-            }
-            self.moments(simd)
-        })
+impl Block<'_> {
+    /// 0 for a data set whose counts are in range, and otherwise negative.
+    #[inline(always)]
+    fn slack<S: Simd>(&self, simd: S, max_trials: f64) -> f64x8<S> {
+        let mut slack = f64x8::splat(simd, 0.0);
+        for (x, n) in self.rates.iter().zip(self.trials) {
+            let (x, n) = (f64x8::from_slice(simd, x), f64x8::from_slice(simd, n));
+            slack = slack.min(x.min(n - x).min(-n + max_trials));
+        }
+        self.across_lanes(simd, [slack])[0]
     }
 
     #[inline(always)]
-    fn moments<S: Simd>(&mut self, simd: S) -> Moments {
-        let one = f64x8::splat(simd, 1.0);
-        let [successes, trials, squared_trials, units] = self.totals(
-            simd,
-            #[inline(always)]
-            |x, n| [x, n, n * n, n.min(one)],
-        );
-        for (x, n) in self
-            .rates
-            .chunks_exact_mut(LANES)
-            .zip(self.trials.chunks_exact(LANES))
-        {
-            (f64x8::from_slice(simd, x) / f64x8::from_slice(simd, n).max(one)).store_slice(x);
+    fn fields<S: Simd>(&mut self, simd: S, weights: Weights) -> [f64x8<S>; FIELDS] {
+        let [zero, one, tiny] =
+            [0.0, 1.0, f64::MIN_POSITIVE].map(|value| f64x8::splat(simd, value));
+        let mut sums = [zero; 4];
+        for (rate, n) in self.rates.iter_mut().zip(self.trials) {
+            let (x, n) = (f64x8::from_slice(simd, rate), f64x8::from_slice(simd, n));
+            (x / n.max(one)).store_slice(rate);
+            add(&mut sums, [x, n, n * n, n.min(one)]);
         }
+        let [successes, trials, squared_trials, units] = self.across_lanes(simd, sums);
+        let (pooled, repeats) = (successes / trials, trials - units);
 
-        let pooled = successes / trials;
         let [between] = self.totals(
             simd,
             #[inline(always)]
             |y, n| [n * (y - pooled) * (y - pooled)],
         );
-        let typical_trials = (trials - squared_trials / trials) / (units - 1.0).max(1.0);
-        let within = (successes * (1.0 - pooled) - between).max(0.0);
-        let icc = if units > 1.0 && trials > units && between + within > 0.0 {
-            // Both mean squares, times (units − 1)(trials − units).
-            let (between, within) = (between * (trials - units), within * (units - 1.0));
-            ((between - within) / (between + (typical_trials - 1.0) * within)).clamp(0.0, 1.0)
-        } else {
-            1.0
-        };
+        let within = (successes * (one - pooled) - between).max(zero);
+        let typical_trials = (trials - squared_trials / trials) / (units - one).max(one);
+        // Both mean squares, times (units − 1)(trials − units).
+        let squares = (between * repeats, within * (units - one));
+        let total = squares.0 + (typical_trials - one) * squares.1;
+        let known = total.simd_gt(zero) & units.simd_gt(one) & repeats.simd_gt(zero);
+        let icc = known.select(((squares.0 - squares.1) / total).max(zero).min(one), one);
 
         // The ICC is close to (Pearson's χ² − units) / (trials − units), whose derivative this is.
-        let spread = (pooled * (1.0 - pooled)).max(f64::MIN_POSITIVE);
+        let spread = (pooled * (one - pooled)).max(tiny);
         let share = between / (trials * spread);
-        let slope = share * (1.0 - 2.0 * pooled);
-        let excess = (share * trials - units) / (trials - units).max(1.0);
-        let (per_unit, per_trial) = (spread * (1.0 - excess), spread * excess);
+        let slope = share * (one - pooled * 2.0);
+        let per_trial = spread * (share * trials - units) / repeats.max(one);
         let [influence] = self.totals(
             simd,
             #[inline(always)]
             |y, n| {
                 let gap = y - pooled;
-                let term = n * (gap * (gap - slope) - per_trial) - n.min(one) * per_unit;
+                let term =
+                    n * (gap * (gap - slope) - per_trial) - n.min(one) * (spread - per_trial);
                 [term * term]
             },
         );
-        let icc_variance = influence / (spread * (trials - units)).powi(2).max(f64::MIN_POSITIVE);
+        let icc_variance = influence / (spread * repeats * spread * repeats).max(tiny);
 
         // Identical rates, and equal trial weights, give the pooled rate to the last bit.
-        let known_mean = (between == 0.0).then_some(pooled);
-        let (mean, scatter, weight_powers, noise) = match self.weights {
+        let exact = between.simd_eq(zero);
+        let keep_exact = |mean| exact.select(pooled, mean);
+        let [mean, scatter, squares, cubes, fourths, noise] = match weights {
             Weights::Unit => self.weighted(
                 simd,
-                known_mean,
+                keep_exact,
                 #[inline(always)]
                 |n| n.min(one),
             ),
             Weights::Trial => self.weighted(
                 simd,
-                Some(pooled),
+                |_| pooled,
                 #[inline(always)]
                 |n| n,
             ),
             Weights::Optimal => self.weighted(
                 simd,
-                known_mean,
+                keep_exact,
                 #[inline(always)]
-                |n| n / ((n - 1.0) * icc + 1.0).max(one),
+                |n| n / ((n - one) * icc + one).max(one),
             ),
         };
-        Moments {
+        [
             units,
             trials,
             pooled,
@@ -193,19 +178,21 @@ impl Summariser {
             icc_variance,
             mean,
             scatter,
-            weight_powers,
+            squares,
+            cubes,
+            fourths,
             noise,
-        }
+        ]
     }
 
-    /// The mean, scatter, weight powers and noise, for weights in proportion to `weight(n)`.
+    /// Σ w y, Σ w² (y − mean)², Σ w², Σ w³, Σ w⁴ and Σ w²/n, for w in proportion to `weight(n)`.
     #[inline(always)]
     fn weighted<S: Simd>(
         &self,
         simd: S,
-        known_mean: Option<f64>,
+        settle_mean: impl Fn(f64x8<S>) -> f64x8<S>,
         weight: impl Fn(f64x8<S>) -> f64x8<S>,
-    ) -> (f64, f64, [f64; 3], f64) {
+    ) -> [f64x8<S>; 6] {
         let one = f64x8::splat(simd, 1.0);
         let [total, weighted, squares, cubes, fourths, noise] = self.totals(
             simd,
@@ -223,7 +210,7 @@ impl Summariser {
                 ]
             },
         );
-        let mean = known_mean.unwrap_or(weighted / total);
+        let mean = settle_mean(weighted / total);
         let [scatter] = self.totals(
             simd,
             #[inline(always)]
@@ -232,37 +219,52 @@ impl Summariser {
                 [deviation * deviation]
             },
         );
-        let scale = 1.0 / (total * total);
-        let powers = [
+        let scale = one / (total * total);
+        [
+            mean,
+            scatter * scale,
             squares * scale,
             cubes * total * scale * scale,
             fourths * scale * scale,
-        ];
-        (mean, scatter * scale, powers, noise * scale)
+            noise * scale,
+        ]
     }
 
-    /// The sums of `terms(rate, trials)`, added in the same order on every CPU.
+    /// Each data set's sums of `terms(rate, trials)`, added in the same order on every CPU.
     #[inline(always)]
     fn totals<S: Simd, const N: usize>(
         &self,
         simd: S,
         terms: impl Fn(f64x8<S>, f64x8<S>) -> [f64x8<S>; N],
-    ) -> [f64; N] {
+    ) -> [f64x8<S>; N] {
         let mut sums = [f64x8::splat(simd, 0.0); N];
-        for (y, n) in self
-            .rates
-            .chunks_exact(LANES)
-            .zip(self.trials.chunks_exact(LANES))
-        {
-            let terms = terms(f64x8::from_slice(simd, y), f64x8::from_slice(simd, n));
-            for (sum, term) in sums.iter_mut().zip(terms) {
-                *sum += term;
+        for (y, n) in self.rates.iter().zip(self.trials) {
+            add(
+                &mut sums,
+                terms(f64x8::from_slice(simd, y), f64x8::from_slice(simd, n)),
+            );
+        }
+        self.across_lanes(simd, sums)
+    }
+
+    #[inline(always)]
+    fn across_lanes<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        mut sums: [f64x8<S>; N],
+    ) -> [f64x8<S>; N] {
+        if self.shared {
+            for sum in &mut sums {
+                *sum = f64x8::splat(simd, sum.reduce_sum());
             }
         }
-        let mut totals = [0.0; N];
-        for (total, sum) in totals.iter_mut().zip(sums) {
-            *total = sum.reduce_sum();
-        }
-        totals
+        sums
+    }
+}
+
+#[inline(always)]
+fn add<S: Simd, const N: usize>(sums: &mut [f64x8<S>; N], terms: [f64x8<S>; N]) {
+    for (sum, term) in sums.iter_mut().zip(terms) {
+        *sum += term;
     }
 }

@@ -1,0 +1,108 @@
+"""`binomix mean`, `compare` and `plan`."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import binomix as bx
+from binomix.command import main
+
+OLD, NEW = [1, 4, 9, 2, 7], [3, 4, 10, 6, 8]
+
+
+@pytest.fixture(autouse=True)
+def _files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    old, new = (
+        [f"{unit},{x},10" for unit, x in zip("abcde", xs, strict=True)] for xs in (OLD, NEW)
+    )
+    header = "unit,successes,trials"
+    for name, lines in {
+        "old": [header, *old],
+        "new": [header, *reversed(new)],
+        "other": [header, *new[1:], "z,1,3"],
+        "bare": ["successes,trials", *(line[2:] for line in old)],
+        "both": [f"{header},group", *(f"{r},old" for r in old), *(f"{r},new" for r in new)],
+    }.items():
+        Path(f"{name}.csv").write_text("\n".join(lines))
+
+
+@pytest.fixture
+def run(capsys):
+    def as_json(line):
+        assert main([*line.split(), "--format", "json"]) == 0
+        return json.loads(capsys.readouterr().out)
+
+    return as_json
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        ("", lambda: bx.proportion_test(OLD, 10)),
+        (
+            "--p 0.3 --alternative greater --confidence-level 0.8 --weights trial --method wilson",
+            lambda: bx.proportion_test(
+                OLD,
+                10,
+                0.3,
+                alternative="greater",
+                confidence_level=0.8,
+                weights="trial",
+                method="wilson",
+            ),
+        ),
+        ("--pass-at 3", lambda: bx.pass_at_k(OLD, 10, 3)),
+        ("--pass-all 3", lambda: bx.pass_all_k(OLD, 10, 3)),
+    ],
+)
+def test_mean_is_the_function(run, flags, expected):
+    assert run(f"mean old.csv {flags}").items() >= expected().to_dict().items()
+
+
+@pytest.mark.parametrize(
+    ("line", "names"),
+    [("new.csv old.csv", ("new.csv", "old.csv")), ("both.csv --groups new old", ("new", "old"))],
+)
+def test_pairing_joins_on_the_unit(run, line, names):
+    output = run(f"compare {line} --paired --pass-at 2 --difference 0.01")
+    expected = bx.compare_proportions(NEW, 10, OLD, 10, paired=True, pass_at=2, difference=0.01)
+    assert (output["first"], output["second"]) == names
+    assert (output["low"], output["high"]) == pytest.approx(expected.confidence_interval())
+    assert output["pvalue"] == pytest.approx(expected.pvalue)
+
+
+def test_the_table_says_which_way_the_difference_runs(capsys):
+    assert main(["compare", "both.csv"]) == 0
+    output = capsys.readouterr().out
+    assert "old minus new" in output
+    assert "-0.1600" in output
+
+
+def test_plan_is_the_function(run):
+    pilot = bx.proportion_test(OLD, 10)
+    expected = bx.plan(pilot=pilot, trials=5, power=0.8, null_rate=0.3, alternative="greater")
+    line = "plan --pilot old.csv --trials 5 --power 0.8 --null-rate 0.3 --alternative greater"
+    assert run(line) == expected.to_dict()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("mean other.csv --pass-at 5", "unit 'z' has 3"),
+        (
+            "compare old.csv other.csv --paired",
+            "only in old.csv ('a') and 1 unit only in other.csv ('z')",
+        ),
+        ("compare old.csv bare.csv --paired", "name their column with --unit"),
+        ("compare old.csv", "Give a second file"),
+        ("compare both.csv --by unit", "has 5 groups"),
+        ("compare both.csv --groups old old", "choose two of them"),
+        ("compare old.csv new.csv --by unit", "cannot be used with two"),
+        ("plan --rate 0.9 --icc 0.3 --units 10 --width 0.1", "no number of trials"),
+    ],
+)
+def test_refusals(capsys, line, message):
+    assert main(line.split()) == 2
+    assert message in capsys.readouterr().err

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+import binomix as bx
+from twins import mean as twins
+
+
+@pytest.mark.parametrize(
+    ("successes", "trials", "expected"),
+    [
+        ([1, 4, 9, 2, 7], [10, 8, 12, 5, 15], (0.1787341466, 0.7540490514)),
+        ([2, 2, 1, 0, 2, 0, 2, 1, 0, 2], 2, (0.2882077101, 0.8565505859)),
+        ([3], 10, (0.025 * 0.3, 1 - 0.025 * 0.7)),
+    ],
+)
+def test_known_intervals(successes, trials, expected):
+    result = bx.proportion_test(successes, trials, method="gaffke")
+    assert result.confidence_interval() == pytest.approx(expected, abs=1e-9)
+    assert result.guarantee == "proved"
+
+
+@pytest.mark.parametrize("units", [3, 40, 200])
+@pytest.mark.parametrize("shortfall", [0.3, 0.8, 0.95, 1.05])
+def test_pvalues_match_partial_fractions(units, shortfall):
+    successes = np.ceil(10**12 * np.random.default_rng(units).beta(0.6, 2, units))
+    null = shortfall * successes.mean() / 10**12
+    result = bx.proportion_test(successes, 10**12, null, method="gaffke", alternative="greater")
+    expected = twins.gaffke_pvalue(successes / 10**12, null)
+    assert result.pvalue == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+@pytest.mark.parametrize(("hits", "units"), [(0, 9), (4, 9), (9, 9), (3, 5000), (70_000, 200_000)])
+def test_it_is_clopper_pearson_for_zeros_and_ones(hits, units):
+    result = bx.proportion_test(7 * (np.arange(units) < hits), 7, method="gaffke")
+    expected = stats.binomtest(hits, units).proportion_ci()
+    assert result.confidence_interval() == pytest.approx(expected, abs=1e-10)
+
+
+def test_too_many_units_are_refused():
+    with pytest.raises(ValueError, match="at most 1,000,000 units"):
+        bx.proportion_test(np.zeros(1_000_001, int), 1, method="gaffke")
