@@ -134,9 +134,10 @@ def targets() -> Iterator[Target]:
     yield from batches()
 
 
-def command(*words: object) -> int:
+def command(*words: object) -> None:
     with redirect_stdout(StringIO()):
-        return main(list(map(str, words)))
+        if status := main(list(map(str, words))):
+            raise RuntimeError(f"binomix {words[0]} ended with status {status}")
 
 
 def workloads(size: str) -> Iterator[tuple[str, Callable[[], object]]]:

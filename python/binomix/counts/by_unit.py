@@ -97,9 +97,7 @@ def _keys(labels: Any) -> NDArray[Any]:
         in_arrow = _string_storage(labels) == "pyarrow"
         keys = _code_arrow_strings(labels) if in_arrow else labels.factorize()[0]
     elif _is_from("polars", labels):
-        polars = sys.modules["polars"]
-        rows = labels.to_frame("label").with_row_index("row")
-        keys = rows.select(polars.col("row").first().over("label")).to_series().to_numpy()
+        keys = _code_polars(labels)
     elif labels.dtype.kind in "SU":
         return np.asarray(labels)
     elif labels.dtype.kind in "biumM":
@@ -127,6 +125,19 @@ def _code_arrow_strings(column: Any) -> Ints:
     _, offsets, data = strings.buffers()
     starts = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
     return _core.files.code_strings(np.frombuffer(data or b"", np.uint8), starts)
+
+
+def _code_polars(column: Any) -> Ints:
+    polars = sys.modules["polars"]
+    if column.dtype != polars.String:
+        rows = column.to_frame("label").with_row_index("row")
+        return np.asarray(rows.select(polars.col("row").first().over("label")).to_series())
+    # One string may not pass 4 GiB, so the labels are joined a slice at a time.
+    slices = column.to_frame().iter_slices(2**16)
+    data = b"".join(part.to_series().str.join("").cast(polars.Binary).item() for part in slices)
+    starts = np.zeros(len(column) + 1, np.int64)
+    np.cumsum(column.str.len_bytes().fill_null(0).to_numpy(), out=starts[1:])
+    return _core.files.code_strings(np.frombuffer(data, np.uint8), starts)
 
 
 def _are_missing(names: NDArray[Any]) -> Bools:
