@@ -4,8 +4,8 @@
 `execution` feeds the others as `tasks` to one of the `pools`, and `result` joins their rows.
 """
 
-from binomix.batch.checkpoint import merge_shards
 from binomix.batch.functions import run_batch
+from binomix.batch.merging import merge_shards
 from binomix.batch.result import BatchResult
 
 __all__ = ["BatchResult", "merge_shards", "run_batch"]

@@ -11,14 +11,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
-from binomix.batch.result import BatchResult
 from binomix.batch.tasks import Outcome
 from binomix.results import plural
 
 FORMAT = "binomix checkpoint"
 VERSION = 1
 
-_FILES = "shard-*-of-*.jsonl"
+SHARD_FILES = "shard-*-of-*.jsonl"
 _SECONDS_BETWEEN_SYNCS = 1
 _HEADER_TYPES = {"release": str, "seed": int, "settings": dict, "shard": int, "shards": int}
 
@@ -43,7 +42,7 @@ class Checkpoint:
         self._file, self.path = file, path
         with open(file.fileno(), "rb", closefd=False) as reader:
             reader.seek(0)
-            self.saved = _parse(reader, path)
+            self.saved = read_shard(reader, path)
         self._trimmed = False
         self._synced_at = time.monotonic()
 
@@ -52,7 +51,7 @@ class Checkpoint:
         header = json.loads(json.dumps({"format": FORMAT, "version": VERSION, **header}))
         if not self.saved.header:
             self._append(header, sync=True)
-        elif difference := _difference(self.saved.header, header):
+        elif difference := header_difference(self.saved.header, header):
             raise self.refusal(difference)
 
     def refusal(self, reason: str) -> ValueError:
@@ -98,7 +97,7 @@ def open_checkpoint(folder: str | os.PathLike[str], shard: tuple[int, int]) -> I
         raise ValueError(f"a checkpoint is a folder, but {folder} is a file")
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"shard-{shard[0]}-of-{shard[1]}.jsonl"
-    for other in folder.glob(_FILES):
+    for other in folder.glob(SHARD_FILES):
         if not other.name.endswith(f"-of-{shard[1]}.jsonl"):
             raise ValueError(
                 f"the checkpoint {folder} is from another batch: it has {other.name}, but this "
@@ -109,79 +108,7 @@ def open_checkpoint(folder: str | os.PathLike[str], shard: tuple[int, int]) -> I
         yield Checkpoint(file, path)
 
 
-def merge_shards(*checkpoints: str | os.PathLike[str]) -> BatchResult:
-    """Join the shards of a batch into the table that one run would have given.
-
-    Parameters
-    ----------
-    *checkpoints : str or path
-        The checkpoint folders, or the shards' files.
-
-    Returns
-    -------
-    BatchResult
-        Its keys are text, as the checkpoint has them.
-
-    Raises
-    ------
-    ValueError
-        If a shard is missing, unfinished, or from another batch.
-
-    Examples
-    --------
-    >>> import binomix as bx
-    >>> from binomix.batch import merge_shards
-    >>> data = {"north": ([3, 5, 4], 10), "south": ([7, 9, 8], 10)}
-    >>> for index in range(2):
-    ...     _ = bx.run_batch(bx.proportion_test, data, rng=1, shard=(index, 2), checkpoint="parts")
-    >>> merge_shards("parts").table["key"]
-    ['north', 'south']
-    """
-    shards = _read_shards(checkpoints)
-    places = [
-        (position, key, shard.outcomes[key])
-        for shard in shards
-        for key, position in (shard.positions or {}).items()
-    ]
-    places.sort(key=lambda place: place[:2])
-    return BatchResult.join((place[1:] for place in places), shards[0].header["seed"])
-
-
-def _read_shards(checkpoints: tuple[str | os.PathLike[str], ...]) -> list[Saved]:
-    """All the shards of one batch, each finished."""
-    paths = [
-        path
-        for given in map(Path, checkpoints)
-        for path in (sorted(given.glob(_FILES)) if given.is_dir() else [given])
-    ]
-    shards: dict[int, tuple[Path, Saved]] = {}
-    for path in dict.fromkeys(paths):
-        with path.open("rb") as file:
-            saved = _parse(file, path)
-        if not saved.header:
-            continue
-        first_path, first = next(iter(shards.values()), (path, saved))
-        if difference := _difference(first.header, saved.header):
-            raise ValueError(f"{first_path} is from another batch than {path}: {difference}")
-        if (twin := shards.setdefault(saved.header["shard"], (path, saved))[0]) != path:
-            raise ValueError(f"{twin} and {path} are the same shard")
-    if not shards:
-        raise ValueError(f"there is no shard in {', '.join(map(str, checkpoints))}")
-    count = first.header["shards"]
-    lacking = {
-        "missing": [index for index in range(count) if index not in shards],
-        "unfinished": sorted(
-            index for index, (_, saved) in shards.items() if saved.positions is None
-        ),
-    }
-    if problems := [
-        f"{state}: {_ranges(indices)}" for state, indices in lacking.items() if indices
-    ]:
-        raise ValueError(f"cannot merge until all {count} shards have run; {'; '.join(problems)}")
-    return [saved for _, saved in shards.values()]
-
-
-def _parse(file: IO[bytes], path: Path) -> Saved:
+def read_shard(file: IO[bytes], path: Path) -> Saved:
     saved = Saved()
     for number, line in enumerate(file, start=1):
         if not line.endswith(b"\n"):
@@ -219,7 +146,7 @@ def _apply(saved: Saved, record: dict[str, Any]) -> None:
         saved.positions = None
 
 
-def _difference(old: dict[str, Any], new: dict[str, Any]) -> str | None:
+def header_difference(old: dict[str, Any], new: dict[str, Any]) -> str | None:
     """The first way in which two headers are not of one batch."""
     old, new = (
         {**header["settings"], **{name: header[name] for name in ("release", "seed", "shards")}}
@@ -234,14 +161,6 @@ def _difference(old: dict[str, Any], new: dict[str, Any]) -> str | None:
                 return "it has another list of data sets"
             return f"it has {name} {was[:80]}, not {now[:80]}"
     return None
-
-
-def _ranges(indices: list[int]) -> str:
-    """Sorted numbers as a job array takes them: 0-3,7."""
-    present = set(indices)
-    starts = (index for index in indices if index - 1 not in present)
-    ends = (index for index in indices if index + 1 not in present)
-    return ",".join(f"{a}-{b}" if a < b else str(a) for a, b in zip(starts, ends, strict=True))
 
 
 def _lock(file: IO[bytes], path: Path) -> None:
