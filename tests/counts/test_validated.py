@@ -80,6 +80,12 @@ def test_a_batch_has_a_row_per_data_set():
     assert batch.trials[5].tolist() == [31, 31, 31]
 
 
+def test_trials_per_unit_follow_the_axis_unless_that_is_ambiguous():
+    assert validate_batch(np.zeros((3, 2)), [7, 8, 9]).trials.tolist() == [[7, 8, 9]] * 2
+    with pytest.raises(ValueError, match="per unit or per data set"):
+        validate_batch(np.zeros((3, 3)), [7, 8, 9])
+
+
 @pytest.mark.parametrize(
     ("successes", "trials"),
     [
@@ -99,7 +105,11 @@ def test_omitting_gives_a_missing_unit_no_trials(successes, trials):
     [
         ([[1, 2], [7, np.nan]], 5, r"exceed trials, but successes\[1, 0\] is 7"),
         ([1, np.nan], [5, -1], r"negative, but trials\[1\]"),
-        ([[1, 2], [3, 4], [5, 6]], [9, 9, 9], r"trials has shape \(3,\), which does not broadcast"),
+        (
+            [[1, 2], [3, 4], [5, 6]],
+            [9, 9, 9, 9],
+            r"trials has shape \(4,\), which does not broadcast",
+        ),
     ],
 )
 def test_omitting_hides_no_other_fault(successes, trials, message):

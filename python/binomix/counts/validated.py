@@ -125,9 +125,10 @@ def validate_batch(
     policy = check_choice("nan_policy", nan_policy, NAN_POLICIES)
     x_name, n_name = f"successes{suffix}", f"trials{suffix}"
     x, n = np.atleast_1d(_numbers(x_name, successes)), _numbers(n_name, trials)
-    _check_shapes(x_name, x.shape, n_name, n.shape)
     if axis is not None:
-        axis = check_whole("axis", axis, low=-x.ndim, high=x.ndim - 1)
+        axis = check_whole("axis", axis, low=-x.ndim, high=x.ndim - 1) % x.ndim
+        n = _along_units(n_name, n, x.shape, axis)
+    _check_shapes(x_name, x.shape, n_name, n.shape)
 
     missing = None
     if policy != "raise":
@@ -206,6 +207,19 @@ def _numbers(name: str, values: ArrayLike) -> NDArray[Any]:
 def _missing(array: NDArray[Any]) -> Bools:
     missing: Bools = np.ma.getmaskarray(array) | np.isnan(np.asarray(array))
     return missing
+
+
+def _along_units(name: str, n: NDArray[Any], shape: tuple[int, ...], axis: int) -> NDArray[Any]:
+    """Trials with one value per unit, turned so that they broadcast along the units' axis."""
+    if n.shape != (shape[axis],) or axis == len(shape) - 1 or len(n) == 1:
+        return n
+    turned = (len(n), *[1] * (len(shape) - 1 - axis))
+    if len(n) == shape[-1]:
+        raise ValueError(
+            f"{name} could have a value per unit or per data set, since there are {len(n)} of "
+            f"each; give it the shape {turned} or {(1, len(n))}"
+        )
+    return n.reshape(turned)
 
 
 def _check_shapes(x_name: str, x: tuple[int, ...], n_name: str, n: tuple[int, ...]) -> None:

@@ -169,8 +169,8 @@ def proportion_test(
     Parameters
     ----------
     successes, trials : array_like
-        Each unit's counts. `trials` may be one number, or anything that broadcasts to
-        `successes`. A unit with no trials is left out.
+        Each unit's counts. `trials` may be one number, one per unit, or anything that broadcasts
+        to `successes`. A unit with no trials is left out.
     p : float
         The mean rate under the null hypothesis.
     alternative : {"two-sided", "less", "greater"}
