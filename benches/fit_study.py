@@ -57,10 +57,10 @@ POPULATIONS = {
     "2 trials": lambda g, k: (g.beta(2, 2, k), np.full(k, 2)),
     "1 trial": lambda g, k: (g.beta(2, 2, k), np.full(k, 1)),
     "rates rise with trials": rates_rise_with_trials,
+    "spread falls with trials": spread_falls_with_trials,
     # The priors and margins were set on the populations above, and not on these.
     "heavy tails": independent(lambda g, k: expit(-1 + 0.2 * g.standard_t(2, k)), 150),
     "near 1": independent(lambda g, k: 1 - g.beta(0.5, 40, k), 60),
-    "spread falls with trials": spread_falls_with_trials,
 }
 
 

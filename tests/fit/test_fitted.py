@@ -83,6 +83,16 @@ def test_rates_that_depend_on_the_trials_are_fitted_by_group():
     assert fit.units().shrunken[500:].mean() == pytest.approx(0.5, abs=0.05)
 
 
+def test_a_spread_that_depends_on_the_trials_is_fitted_by_group():
+    rng, trials = np.random.default_rng(1), np.repeat([50, 200], 300)
+    successes = rng.binomial(trials, rng.normal(0.5, np.repeat([0.1, 0.01], 300)))
+    shrunken = bx.fit_distribution(successes, trials).units().shrunken
+    # Linear shrinkage, from this group's own moments.
+    variance = np.var(successes[:300] / 50)
+    assert shrunken[:300].std() == pytest.approx((variance - 0.24 / 50) / variance**0.5, rel=0.05)
+    assert shrunken[300:].std() < 0.01
+
+
 def test_independent_trials_are_seldom_split():
     rng = np.random.default_rng(1)
     trials = rng.integers(1, 200, (100, 60))

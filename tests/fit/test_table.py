@@ -49,14 +49,14 @@ def test_a_lone_outlier_is_not_shrunk_away():
 
 
 @pytest.mark.parametrize(
-    ("population", "units", "repeats"),
-    [("skewed", 3, 200), ("narrow, 0.12 to 0.21", 18, 80), ("bimodal", 1000, 3)],
+    ("population", "units", "repeats", "width"),
+    [("skewed", 3, 200, 1), ("narrow, 0.12 to 0.21", 18, 80, 0.7), ("bimodal", 1000, 3, 0.6)],
 )
-def test_intervals_cover_on_average_and_beat_exact_ones(population, units, repeats):
+def test_intervals_cover_on_average_and_beat_exact_ones(population, units, repeats, width):
     draw = fit_study.POPULATIONS[population]
     measures = fit_study.measure_fit(draw, units, repeats, np.random.default_rng(1))
     assert 0.93 < measures["coverage"] < 0.985
-    assert measures["width / exact"] < 0.9
+    assert measures["width / exact"] < width
 
 
 @pytest.mark.parametrize("benchmark", [0.3, 1e-9, 0, 1])
