@@ -199,8 +199,8 @@ def _numbers(name: str, values: ArrayLike) -> NDArray[Any]:
     if array.size > MAX_UNITS:
         raise ValueError(f"{name} has {array.size:,} values; the limit is {MAX_UNITS:,}")
     if array.dtype.kind not in "biuf":
-        masked = isinstance(array, np.ma.MaskedArray)
-        return _objects_as_floats(name, np.ma.filled(array, np.nan) if masked else array)
+        masked = isinstance(array, np.ma.MaskedArray) and array.dtype.kind == "O"
+        return _objects_as_floats(name, np.ma.filled(array, np.nan) if masked else np.asarray(array))
     return array if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
 
 

@@ -166,6 +166,8 @@ def _assumptions(
             raise TypeError("pilot must be the result of proportion_test for one data set")
         if icc is None and pilot.icc_interval(0.5) == (0, 1):
             raise ValueError("the pilot says nothing of how much units differ, so give icc too")
+        if rate is None and pilot.estimate in (0, 1):
+            raise ValueError(f"the pilot's mean rate is {pilot.estimate:g}, so give rate too")
         rate, icc = pilot.estimate if rate is None else rate, pilot.icc if icc is None else icc
     if rate is None or icc is None:
         raise ValueError("give rate and icc, or a pilot to take them from")

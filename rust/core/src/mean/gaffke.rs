@@ -11,6 +11,9 @@ const NODE_COST: f64 = 2.0;
 /// The integral's error, relative to the result.
 const TOLERANCE: f64 = 1e-13;
 
+/// The powers kept in the series for a `Crowd`.
+const ORDERS: usize = 14;
+
 /// Equal gaps, merged.
 #[derive(Clone, Copy)]
 struct Term {
@@ -37,8 +40,7 @@ pub fn pvalue(values: &[f64], null: f64) -> f64 {
     }
     let race_steps =
         total(&terms, |gap| f64::from(gap > 0.0)) * total(&terms, |gap| f64::from(gap < 0.0));
-    let max_nodes = (race_steps / (NODE_COST * terms.len() as f64)) as usize;
-    let tail = integrate(&terms, max_nodes).unwrap_or_else(|| race(&terms));
+    let tail = integrate(&terms, race_steps).unwrap_or_else(|| race(&terms));
     if flipped { 1.0 - tail } else { tail }
 }
 
@@ -82,10 +84,10 @@ fn race(terms: &[Term]) -> f64 {
 }
 
 /// Pr(Σ c E > 0), by inverting the moment generating function M along the vertical line through
-/// the saddle point of M(s)/s; or nothing, if that takes more than `max_nodes`.
-fn integrate(terms: &[Term], max_nodes: usize) -> Option<f64> {
-    const FEWEST_NODES: usize = 16;
-    if max_nodes < FEWEST_NODES {
+/// the saddle point of M(s)/s; or nothing, if that costs more than `race_steps`.
+fn integrate(terms: &[Term], race_steps: f64) -> Option<f64> {
+    const FEWEST_NODES: f64 = 16.0;
+    if race_steps < FEWEST_NODES * NODE_COST * terms.len() as f64 {
         return None;
     }
     let saddle = saddle_point(terms)?;
@@ -102,7 +104,7 @@ fn integrate(terms: &[Term], max_nodes: usize) -> Option<f64> {
         gap: -1.0,
         count: 1,
     };
-    let tilted: Vec<Term> = terms.iter().map(tilt).chain([pole]).collect();
+    let mut tilted: Vec<Term> = terms.iter().map(tilt).chain([pole]).collect();
 
     // The integral is the density at 0 of the tilted sum, and the trapezoid rule's only error is
     // that density a period away: so the period spans both its normal and its exponential tails.
@@ -110,10 +112,12 @@ fn integrate(terms: &[Term], max_nodes: usize) -> Option<f64> {
         .iter()
         .fold(0.0, |most, term| term.gap.abs().max(most));
     let step = TAU / (9.0 * total(&tilted, |gap| gap * gap).sqrt() + 32.0 * largest);
+    let crowd = Crowd::take_from(&mut tilted, largest);
+    let max_nodes = (race_steps / (NODE_COST * (tilted.len() + ORDERS) as f64)) as usize;
     let mut sum = 0.5;
     for node in 1..=max_nodes {
         let t = step * node as f64;
-        let (real, imaginary) = tilted.iter().fold((1.0, 0.0), |product, term| {
+        let (real, imaginary) = tilted.iter().fold(crowd.product(t), |product, term| {
             times_power(product, (1.0, -t * term.gap), term.count)
         });
         let norm = real * real + imaginary * imaginary;
@@ -147,6 +151,45 @@ fn saddle_point(terms: &[Term]) -> Option<f64> {
 
 type Complex = (f64, f64);
 
+/// Many small terms, as the sums of their powers. Then a node costs the same for any number.
+struct Crowd([f64; ORDERS]);
+
+impl Crowd {
+    /// Takes the terms under the largest size for which their own variance ends the integral while
+    /// their series still converges fast.
+    fn take_from(terms: &mut Vec<Term>, largest: f64) -> Self {
+        const FEWEST: f64 = 1200.0;
+        let mut sums = [0.0; ORDERS];
+        let mut size = largest;
+        let under = |size: f64| total(terms, |gap| if gap.abs() <= size { gap * gap } else { 0.0 });
+        while under(size) <= FEWEST * size * size {
+            size /= 2.0;
+            if total(terms, |gap| f64::from(gap.abs() <= size)) < FEWEST || size < 1e-30 {
+                return Self(sums);
+            }
+        }
+        for term in terms.extract_if(.., |term| term.gap.abs() <= size) {
+            let mut power = term.count as f64;
+            for sum in &mut sums {
+                power *= term.gap;
+                *sum += power;
+            }
+        }
+        Self(sums)
+    }
+
+    /// Π (1 − i t c), from ln(1 − z) = −Σ zᵏ/k.
+    fn product(&self, t: f64) -> Complex {
+        let (mut power, mut log) = ((1.0, 0.0), (0.0, 0.0));
+        for (sum, order) in self.0.iter().zip(1..) {
+            power = (-t * power.1, t * power.0);
+            let coefficient = sum / f64::from(order);
+            log = (log.0 - coefficient * power.0, log.1 - coefficient * power.1);
+        }
+        (log.0.exp() * log.1.cos(), log.0.exp() * log.1.sin())
+    }
+}
+
 /// `product` times `base` to the power `exponent`, which is at least 1.
 fn times_power(mut product: Complex, mut base: Complex, mut exponent: usize) -> Complex {
     let times = |a: Complex, b: Complex| (a.0 * b.0 - a.1 * b.1, a.0 * b.1 + a.1 * b.0);
@@ -167,6 +210,18 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn a_crowd_of_small_terms_changes_nothing() {
+        for (spread, shortfall) in [(0.29, 0.02), (1e-3, 5e-4), (1e-4, 9e-5), (1e-6, 1e-3)] {
+            let values: Vec<f64> = (0..6000)
+                .map(|i| 0.3 + spread * f64::from(i).sin())
+                .collect();
+            let terms = terms(&values, 0.3 - shortfall);
+            let ratio = integrate(&terms, 1e9).unwrap() / race(&terms);
+            assert!((ratio - 1.0).abs() < 1e-9, "{spread}: {ratio}");
+        }
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
@@ -180,7 +235,7 @@ mod tests {
                 draws.iter().flat_map(|&(value, count)| vec![value.powi(skew); count]).collect();
             let null = shortfall * values.iter().sum::<f64>() / (values.len() + 1) as f64;
             let terms = terms(&values, null);
-            let ratio = integrate(&terms, 100_000).unwrap() / race(&terms);
+            let ratio = integrate(&terms, 1e8).unwrap() / race(&terms);
             prop_assert!((ratio - 1.0).abs() < 1e-10, "{ratio}");
         }
     }
