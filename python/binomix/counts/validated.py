@@ -200,7 +200,9 @@ def _numbers(name: str, values: ArrayLike) -> NDArray[Any]:
         raise ValueError(f"{name} has {array.size:,} values; the limit is {MAX_UNITS:,}")
     if array.dtype.kind not in "biuf":
         masked = isinstance(array, np.ma.MaskedArray) and array.dtype.kind == "O"
-        return _objects_as_floats(name, np.ma.filled(array, np.nan) if masked else np.asarray(array))
+        return _objects_as_floats(
+            name, np.ma.filled(array, np.nan) if masked else np.asarray(array)
+        )
     return array if isinstance(array, np.ma.MaskedArray) else np.asarray(array)
 
 
