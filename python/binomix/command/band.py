@@ -7,8 +7,8 @@ from typing import Any
 from binomix.command.analysis import add_analysis_arguments, run_analysis
 from binomix.command.inputs import add_interval_options
 from binomix.counts import UnitCounts
-from binomix.distribution import CdfBand, ShareInterval, cdf_band
-from binomix.distribution.methods import METHODS
+from binomix.distribution import MMP, CdfBand, ShareInterval, cdf_band
+from binomix.distribution.methods import METHODS, Method
 from binomix.plots import save_plot
 from binomix.results import Columns, Result
 
@@ -65,6 +65,14 @@ def add_options(parser: ArgumentParser) -> None:
         help="allow the number of trials to depend on the rate (default: if the data show it)",
     )
     parser.add_argument("--n-resamples", metavar="N", type=int, default=9999, help="default: 9999")
+    mmp = parser.add_argument_group("with --method mmp")
+    for flag, meaning in (
+        ("--edges", "of the prior's intervals (default: around each rate)"),
+        ("--concentration", "Dirichlet weight of every interval, or of each (default: 1)"),
+    ):
+        mmp.add_argument(flag, metavar="X", type=_numbers, nargs="+", help=meaning)
+    mmp.add_argument("--shift", type=float, help="read the CDF this far below, in logits")
+    mmp.add_argument("--null", choices=("searched", "extreme"), help="extreme is as published")
 
 
 def analyse(counts: UnitCounts, arguments: Namespace) -> BandWithShares:
@@ -76,7 +84,7 @@ def analyse(counts: UnitCounts, arguments: Namespace) -> BandWithShares:
         _joined(arguments.rates),
         confidence_level=level,
         alternative=alternative,
-        method=arguments.method,
+        method=_method(arguments),
         simultaneous=arguments.simultaneous,
         informative_trials=informative,
         n_resamples=arguments.n_resamples,
@@ -105,6 +113,20 @@ def run(arguments: Namespace) -> int:
 
 def _plot(result: BandWithShares, arguments: Namespace) -> None:
     save_plot(result.band.plot, arguments.plot)
+
+
+def _method(arguments: Namespace) -> Method:
+    weights = _joined(arguments.concentration)
+    settings: dict[str, Any] = {
+        "edges": _joined(arguments.edges),
+        "concentration": weights[0] if weights and len(weights) == 1 else weights,
+        "shift": arguments.shift,
+        "null": arguments.null,
+    }
+    given = {name: value for name, value in settings.items() if value is not None}
+    if given and arguments.method != "mmp":
+        raise ValueError(f"--{next(iter(given))} needs --method mmp")
+    return MMP(**given) if given else arguments.method
 
 
 def _numbers(text: str) -> list[float]:

@@ -7,7 +7,7 @@ turns that test into limits and p-values for `band`, `hypothesis`, `surface` and
 from binomix.distribution.band import CdfBand, cdf_band
 from binomix.distribution.hypothesis import CdfTestResult, cdf_test
 from binomix.distribution.mmp import MMP, mmp_statistic
-from binomix.distribution.shares import ShareInterval, share_above, share_below
+from binomix.distribution.shares import ShareInterval, share_above, share_below, share_between
 from binomix.distribution.surface import SignificanceSurface, significance_surface
 
 __all__ = [
@@ -21,5 +21,6 @@ __all__ = [
     "mmp_statistic",
     "share_above",
     "share_below",
+    "share_between",
     "significance_surface",
 ]

@@ -108,7 +108,7 @@ class Analysis:
             test = AtFraction(test, 1 / np.count_nonzero(rates < 1))
         with running(self.workers, self.progress) as runner:
             values, statistic = test.answer(runner, sides, alpha)
-        split = np.count_nonzero(in_lower)
+        split = int(in_lower.sum())
         lower[in_lower], upper[in_upper] = values[:split], values[split:]
         return (
             SideAnswers(lower, lambda: statistic(0) if in_lower[0] else 0.0),

@@ -51,7 +51,8 @@ class CdfBand(DistributionResult):
     @cached_property
     def estimate(self) -> Floats:
         """The CDF of the fitted distribution, kept inside the band."""
-        return read_only(np.clip(self.analysis.fitted.cdf(self.rates), self.low, self.high))
+        inside: Floats = np.clip(self.analysis.fitted.cdf(self.rates), self.low, self.high)
+        return read_only(inside)
 
     def quantile_interval(self, share: float) -> ConfidenceInterval:
         """Limits for the rate at or below which this share of the units lies.

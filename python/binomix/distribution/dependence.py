@@ -22,9 +22,10 @@ def trials_depend_on_rate(tally: Tally) -> bool:
     residuals = rates - np.average(rates, weights=weights)
     trend = _standardised(_ranks(tally), weights)
     bend = trend**2 - np.average(trend**3, weights=weights) * trend - 1
+    # Two sizes leave no room for a bend.
+    can_bend = bool(np.average(bend**2, weights=weights) > 1e-9)
     return _score(trend, residuals, weights) > _TREND_ALARM or (
-        np.average(bend**2, weights=weights) > 1e-9
-        and _score(bend, residuals, weights) > _BEND_ALARM
+        can_bend and _score(bend, residuals, weights) > _BEND_ALARM
     )
 
 

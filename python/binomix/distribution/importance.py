@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import lgamma, log, pi
+from math import lgamma, log
 
 import numpy as np
 
@@ -23,21 +23,25 @@ class Proposal:
     root: Floats
     """A square root of its scale matrix."""
 
+    def sample(self, size: int, rng: np.random.Generator) -> Floats:
+        scales = np.sqrt(rng.chisquare(_DEGREES_OF_FREEDOM, (size, 1)) / _DEGREES_OF_FREEDOM)
+        return self.centre + rng.standard_normal((size, len(self.centre))) / scales @ self.root.T
+
+    def log_prior_ratio(self, points: Floats) -> Floats:
+        """The prior's density over this one. Times the likelihood, it is a point's weight."""
+        dims, df = len(self.centre), _DEGREES_OF_FREEDOM
+        squares = (np.linalg.solve(self.root, (points - self.centre).T) ** 2).sum(axis=0)
+        constant = lgamma((df + dims) / 2) - lgamma(df / 2) - dims / 2 * log(df / 2)
+        log_density = constant - (df + dims) / 2 * np.log1p(squares / df)
+        ratio: Floats = np.linalg.slogdet(self.root)[1] - log_density - (points**2).sum(axis=1) / 2
+        return ratio
+
     def weighted_sample(
         self, log_likelihood: LogLikelihood, size: int, rng: np.random.Generator
     ) -> tuple[Floats, Floats]:
         """Points with their log weights. The mean weight is unbiased for the integral."""
-        dims, df = len(self.centre), _DEGREES_OF_FREEDOM
-        standard = rng.standard_normal((size, dims)) / np.sqrt(rng.chisquare(df, (size, 1)) / df)
-        points = self.centre + standard @ self.root.T
-        constant = lgamma((df + dims) / 2) - lgamma(df / 2) - dims / 2 * log(df * pi)
-        log_density = (
-            constant
-            - np.linalg.slogdet(self.root)[1]
-            - (df + dims) / 2 * np.log1p((standard**2).sum(axis=1) / df)
-        )
-        log_prior = -0.5 * ((points**2).sum(axis=1) + dims * log(2 * pi))
-        return points, log_likelihood(points) + log_prior - log_density
+        points = self.sample(size, rng)
+        return points, log_likelihood(points) + self.log_prior_ratio(points)
 
     def adapted(
         self, log_likelihood: LogLikelihood, size: int, rng: np.random.Generator
@@ -53,7 +57,8 @@ class Proposal:
             covariance = np.atleast_2d(np.cov(points, rowvar=False, aweights=weights, ddof=0))
             # A little of the old scale keeps a lucky sample from collapsing a direction.
             covariance = 0.9 * covariance + 0.03 * proposal.root @ proposal.root.T
-            proposal = Proposal(weights @ points / weights.sum(), np.linalg.cholesky(covariance))
+            root = np.asarray(np.linalg.cholesky(covariance), np.float64)
+            proposal = Proposal(weights @ points / weights.sum(), root)
             full_steps += power > 0.45
             if full_steps == 3:
                 break

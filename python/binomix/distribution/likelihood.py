@@ -14,12 +14,28 @@ from binomix.distribution.sides import Side
 from binomix.options import Guarantee
 
 
+def safety_factor(tally: Tally) -> float:
+    """How much likelier than r a true null is to give a likelihood ratio under r.
+
+    Without noise, Chernoff's bound makes 1 enough, and no less will do. With noise, an atom at
+    the rate can be split in more ways the more units and scales of trials there are. This rule
+    lies above every null found by benches/profile_search.py.
+    """
+    spread = math.log(tally.trials[-1] / tally.trials[0])
+    return math.exp(max(0.0, 0.1 * math.log(tally.units.sum()) * (1 + spread / 10) - 0.96))
+
+
 @dataclass(frozen=True)
 class ProfileTest:
-    """Rejects a share whose profile likelihood is too far below the maximum."""
+    """Rejects a share whose profile likelihood ratio, times a safety factor, is at most α."""
 
     def answer(self, runner: _core.Runner, sides: Sequence[Side], alpha: float | None) -> Answers:
-        return Answers.from_core(_core.distribution.profile_test(runner, sides, alpha, None))
+        factor = safety_factor(sides[0].tally)
+        ratio = None if alpha is None else alpha / factor
+        answers = Answers.from_core(_core.distribution.profile_test(runner, sides, ratio, None))
+        if alpha is None:
+            return answers._replace(values=np.minimum(answers.values * factor, 1))
+        return answers
 
     def guarantee(self, rates: Floats) -> Guarantee:
         return "simulated"
@@ -27,20 +43,33 @@ class ProfileTest:
 
 @dataclass(frozen=True)
 class ConfidenceSet:
-    """The distributions whose likelihood is at least α times a predictive density."""
+    """The distributions whose likelihood, to some power, is at least α times a predictive."""
 
     log_predictive: float
+    power: float
 
     @classmethod
-    def of(cls, tally: Tally, seed: int) -> "ConfidenceSet":
+    def of(cls, tally: Tally, seed: int, fraction: float) -> "ConfidenceSet":
+        """The set that spends this fraction of the error rate."""
         # This needs SciPy, which the other methods' limits do not.
-        from binomix.distribution.predictive import log_predictive
+        from binomix.distribution.predictive import predict
 
-        return cls(log_predictive(tally, seed))
+        log_predictive, power = predict(tally, np.random.default_rng(seed))
+        return cls(log_predictive + math.log(fraction), power)
 
     def answer(self, runner: _core.Runner, sides: Sequence[Side], alpha: float | None) -> Answers:
-        return Answers.from_core(
-            _core.distribution.profile_test(runner, sides, alpha, self.log_predictive)
+        ratio = None if alpha is None else alpha ** (1 / self.power)
+        answers = Answers.from_core(
+            _core.distribution.profile_test(runner, sides, ratio, self.log_predictive / self.power)
+        )
+        return answers._replace(values=answers.values**self.power) if alpha is None else answers
+
+    def between(
+        self, runner: _core.Runner, tally: Tally, rates: tuple[float, float], alpha: float
+    ) -> tuple[float, float]:
+        """The least and greatest share of units between two rates, over the set."""
+        return _core.distribution.profile_between(
+            runner, tally, rates, alpha ** (1 / self.power), self.log_predictive / self.power
         )
 
     def guarantee(self, rates: Floats) -> Guarantee:

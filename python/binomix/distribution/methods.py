@@ -27,9 +27,9 @@ InformativeTrials: TypeAlias = bool | Literal["auto"]
 METHODS = ("scan", "profile", "mmp", "count")
 MAX_RESAMPLES = 10_000_000
 
-# The envelope is the narrower of the two where units have very many trials. This part of the
-# error rate costs the likelihood set about 0.2% of its width.
-_ENVELOPE_FRACTION = 0.05
+# The envelope is the narrower of the two where units have very many trials, and far out in the
+# tails. This part of the error rate costs the likelihood set about 0.5% of its width.
+_ENVELOPE_FRACTION = 0.15
 
 _WIDENED = (
     "The number of trials depends on the rate in these data, so the result was widened to one "
@@ -111,7 +111,7 @@ def _likelihood_test(
     if not is_affordable:
         return AtFraction(Envelope(), _ENVELOPE_FRACTION)
     return Joined(
-        AtFraction(ConfidenceSet.of(tally, seed), 1 - _ENVELOPE_FRACTION),
+        ConfidenceSet.of(tally, seed, 1 - _ENVELOPE_FRACTION),
         AtFraction(Envelope(), _ENVELOPE_FRACTION),
         needs_both=False,
     )

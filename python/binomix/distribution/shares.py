@@ -8,10 +8,13 @@ from numpy.typing import ArrayLike
 
 from binomix.distribution.analysis import Analysis
 from binomix.distribution.band import CdfBand
-from binomix.distribution.methods import MethodOptions, prepare
+from binomix.distribution.likelihood import ConfidenceSet
+from binomix.distribution.methods import InformativeTrials, MethodOptions, prepare
+from binomix.distribution.one_sided import Joined
 from binomix.distribution.results import DistributionResult
 from binomix.options import ALTERNATIVES, Alternative, check_choice, check_probability
 from binomix.results import format_value
+from binomix.runtime import RandomSource, running
 
 _OPPOSITE: dict[Alternative, Alternative] = {
     "greater": "less",
@@ -135,3 +138,74 @@ def share_above(
     """
     analysis = prepare(successes, trials, **options)
     return ShareInterval.compute(analysis, rate, confidence_level, alternative, is_above=True)
+
+
+def share_between(
+    successes: ArrayLike,
+    trials: ArrayLike,
+    low_rate: float,
+    high_rate: float,
+    *,
+    confidence_level: float = 0.95,
+    informative_trials: InformativeTrials = "auto",
+    rng: RandomSource = None,
+    workers: int | None = None,
+    progress: bool | None = None,
+) -> ShareInterval:
+    """The share of units whose true rate is above `low_rate` and at or below `high_rate`.
+
+    The limits come from the confidence set behind the simultaneous band. So for one seed they
+    hold together with that band, and for any number of ranges, even ones chosen from the data.
+
+    Parameters
+    ----------
+    successes, trials : array_like
+    low_rate, high_rate : float
+    confidence_level, informative_trials, rng, workers, progress
+        As in `cdf_band`.
+
+    Returns
+    -------
+    ShareInterval
+        With `estimate`, `low`, `high`, `guarantee` and `notes`.
+
+    Examples
+    --------
+    >>> import binomix as bx
+    >>> middle = bx.share_between([2, 40, 41, 47, 52, 55, 58, 150] * 25, 200, 0.1, 0.5, rng=1)
+    >>> middle.low < 0.75 < middle.high
+    True
+    """
+    rates = check_probability("low_rate", low_rate), check_probability("high_rate", high_rate)
+    if rates[0] >= rates[1]:
+        raise ValueError(f"low_rate must be below high_rate; got {rates[0]:g} and {rates[1]:g}")
+    analysis = prepare(
+        successes,
+        trials,
+        simultaneous=True,
+        informative_trials=informative_trials,
+        rng=rng,
+        workers=workers,
+        progress=progress,
+    )
+    band = CdfBand.compute(analysis, np.array(rates), confidence_level, "two-sided")
+    low, high = max(0.0, band.low[1] - band.high[0]), band.high[1] - band.low[0]
+    # Unless the band was widened, the set itself bounds the share better than its two ends do.
+    if isinstance(test := analysis.test, Joined) and isinstance(test.first, ConfidenceSet):
+        with running(workers, progress) as runner:
+            alpha = 1 - band.confidence_level
+            least, most = test.first.between(runner, analysis.counts.tally, rates, alpha)
+        if max(low, least) <= min(high, most):
+            low, high = max(low, least), min(high, most)
+    return ShareInterval(
+        analysis=analysis,
+        guarantee=band.guarantee,
+        notes=band.notes,
+        estimate=float(np.clip(np.diff(analysis.fitted.cdf(band.rates))[0], low, high)),
+        low=float(low),
+        high=float(high),
+        above=rates[0],
+        below=rates[1],
+        confidence_level=band.confidence_level,
+        alternative="two-sided",
+    )

@@ -17,4 +17,15 @@ mod _core {
         mean::mean,
         runner::{Runner, available_cpus},
     };
+    use pyo3::prelude::*;
+
+    /// Python finds the submodules of an extension only if they are registered by name.
+    #[pymodule_init]
+    fn register_submodules(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        let modules = module.py().import("sys")?.getattr("modules")?;
+        for name in ["distribution", "files", "mean"] {
+            modules.set_item(format!("binomix._core.{name}"), module.getattr(name)?)?;
+        }
+        Ok(())
+    }
 }

@@ -16,10 +16,6 @@ MAX_INTERVALS = 30
 MAX_SHIFT = 20.0
 CONCENTRATION_RANGE = (1e-3, 1e6)
 
-# The default prior's edges, in standard deviations of a typical unit's raw rate.
-_SHIFT = 1.0
-_BELOW: tuple[float, ...] = ()
-_ABOVE: tuple[float, ...] = (1.0,)
 # Edges nearer than this on the logit scale are one edge, as 0.6 and 3 * 0.2 are.
 _SAME = 1e-9
 
@@ -120,13 +116,7 @@ class MMP:
         """The prior for testing a rate strictly between 0 and 1. It ignores the successes."""
         logit, shift = math.log(rate) - math.log(complement), self.shift
         if self.edges is None:
-            trials = math.exp(np.average(np.log(tally.trials), weights=tally.units))
-            # With under one expected success or failure, the noise stops growing on this scale.
-            noise = 1 / math.sqrt(trials * rate * complement + 0.5)
-            shift = _SHIFT * noise if shift is None else shift
-            below = [logit - shift - far * noise for far in _BELOW[::-1]]
-            above = [logit + far * noise for far in _ABOVE]
-            logits = np.array([-np.inf, *below, *above, np.inf])
+            logits, shift = _default_edges(tally, logit, rate * complement, shift)
         else:
             logits = _logit(np.array(self.edges), 1 - np.array(self.edges))
         prior = StepPrior(logits, np.full(len(logits) - 1, self.concentration))
@@ -135,6 +125,25 @@ class MMP:
         for edge in (logit, logit - (shift or 0)):
             prior = prior.read_at(edge, divide_weight=isinstance(self.concentration, tuple))
         return prior
+
+
+def _default_edges(
+    tally: Tally, logit: float, variance: float, shift: float | None
+) -> tuple[Floats, float]:
+    """The logits of the edges other than those at the rate and the shift, and the shift.
+
+    Few units are limited by sampling noise, and many by the units just above the rate that pass
+    for ones below it. So the shift grows with their number, and the next interval up narrows.
+    """
+    units = int(tally.units.sum())
+    trials = math.exp(np.average(np.log(tally.trials), weights=tally.units))
+    # With under one expected success or failure, the noise stops growing on this scale.
+    noise = 1 / math.sqrt(trials * variance + 0.5)
+    if shift is None:
+        shift = noise * min(0.4, 0.2 * math.log2(units / 200)) if units > 250 else 0.0
+    below = logit - shift - noise * np.array([3, 1] if shift else [4, 2, 1])
+    above = logit + noise * min(2, max(0.8, 22 / math.sqrt(units)))
+    return np.array([-np.inf, *below, above, np.inf]), shift
 
 
 def _logit(rates: Floats, complements: Floats) -> Floats:
@@ -161,7 +170,7 @@ def _check_concentration(
     weights = [check_number("concentration", weight) for weight in given.ravel().tolist()]
     low, high = CONCENTRATION_RANGE
     if not all(low <= weight <= high for weight in weights):
-        raise ValueError(f"concentration must be between {low:g} and {high:g}; got {concentration}")
+        raise ValueError(f"concentration must be between {low:g} and {high:g}; got {given}")
     if given.ndim == 0:
         return weights[0]
     if edges is None or given.shape != (len(edges) - 1,):

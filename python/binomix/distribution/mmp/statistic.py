@@ -57,7 +57,9 @@ def mmp_statistic(
     settings, seed = MMP(edges, concentration, shift=0), draw_seed(rng)
     if rate in (0, 1):
         return float(rate > share)
-    return posterior_above(tally, settings.prior(tally, rate, 1 - rate, mirrored=False), share, seed)
+    return posterior_above(
+        tally, settings.prior(tally, rate, 1 - rate, mirrored=False), share, seed
+    )
 
 
 def posterior_above(
@@ -83,7 +85,7 @@ def posterior_above(
 def sampled_log_odds(
     tally: Tally, prior: StepPrior, share: float, rng: np.random.Generator
 ) -> float:
-    """Each side of `share` is integrated by itself, so that a far tail is as precise as the rest."""
+    """Each side of `share` is integrated by itself, so a far tail is as precise as the rest."""
     with running(None, None) as runner:
         flat = _core.distribution.mmp_likelihoods(runner, tally, prior)
     likelihoods, dims = flat.reshape(len(tally.units), -1), len(prior.weights) - 1
@@ -106,7 +108,8 @@ def _log_integrand(
 
     blocks = np.split(prior.weights, [prior.counted])
     # The block that is held under its bound: a power of a uniform absorbs its factor of the prior.
-    bound, held, free = (1 - share, *blocks[::-1]) if above else (share, *blocks)
+    held, free = blocks[::-1] if above else blocks
+    bound = 1 - share if above else share
     log_uniforms = log_ndtr(points[:, 0]) / held.sum()
     mass, rest = bound * np.exp(log_uniforms), (1 - bound) - bound * np.expm1(log_uniforms)
     log_prior = held.sum() * np.log(bound) - np.log(held.sum()) + (free.sum() - 1) * np.log(rest)

@@ -1,0 +1,140 @@
+"""Simulated populations for the studies of the band: how they are drawn, and their true CDFs."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy import special, stats
+
+# An atom this much above a tested rate is as hard as a null can be.
+HAIR = 1e-9
+
+
+@dataclass(frozen=True)
+class Atoms:
+    name: str
+    places: tuple
+    masses: tuple
+
+    @property
+    def rates(self):
+        """Each inner atom is tested from just below and at its place."""
+        inner = np.array([place for place in self.places if 0 < place < 1])
+        return np.concatenate([inner * (1 - HAIR), inner])
+
+    def draw(self, trials, rng):
+        return rng.choice(self.places, len(trials), p=self.masses)
+
+    def cdf(self, rates):
+        below = np.asarray(rates)[:, None] >= np.array(self.places)
+        return np.where(below.all(axis=1), 1.0, below @ np.array(self.masses))
+
+
+@dataclass(frozen=True)
+class Betas:
+    """An even mixture of beta distributions."""
+
+    name: str
+    shapes: tuple
+    rates: tuple
+
+    def draw(self, trials, rng):
+        return rng.beta(*np.array(self.shapes)[rng.integers(len(self.shapes), size=len(trials))].T)
+
+    def cdf(self, rates):
+        return np.mean([special.betainc(a, b, rates) for a, b in self.shapes], axis=0)
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Log-uniform whole numbers from `low` to `high`, thinned towards the top by `decay`."""
+
+    low: int
+    high: int
+    decay: float = 0.0
+
+    def __str__(self):
+        span = f"{self.low:,}" + f" to {self.high:,}" * (self.high > self.low)
+        return span + ", mostly few" * (self.decay > 0)
+
+    def law(self):
+        sizes = np.unique(np.geomspace(self.low, self.high, 40).round().astype(int))
+        masses = np.diff(np.log(sizes), append=np.log(self.high * 1.1)) * sizes**-self.decay
+        return sizes, masses / masses.sum()
+
+    def draw(self, units, rng):
+        sizes, masses = self.law()
+        return rng.choice(sizes, units, p=masses)
+
+
+@dataclass(frozen=True)
+class Trend:
+    """Logit-normal rates whose centre moves by `slope` per standard deviation of log trials."""
+
+    trials: Trials
+    slope: float
+    spread: float
+    rates = (0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.5)
+
+    @property
+    def name(self):
+        return f"slope {self.slope:g}, spread {self.spread:g}"
+
+    def centres(self, trials):
+        sizes, masses = self.trials.law()
+        mean = masses @ np.log(sizes)
+        deviation = np.sqrt(masses @ (np.log(sizes) - mean) ** 2)
+        return special.logit(0.3) + self.slope * (np.log(trials) - mean) / deviation
+
+    def draw(self, trials, rng):
+        return special.expit(rng.normal(self.centres(trials), self.spread))
+
+    def cdf(self, rates):
+        sizes, masses = self.trials.law()
+        return (
+            stats.norm.cdf(special.logit(rates)[:, None], self.centres(sizes), self.spread) @ masses
+        )
+
+
+@dataclass(frozen=True)
+class Cell:
+    units: int
+    trials: Trials
+    population: object
+
+    def __str__(self):
+        return f"K = {self.units:,}; n = {self.trials}; {self.population.name}"
+
+    def draw(self, rng):
+        trials = self.trials.draw(self.units, rng)
+        return rng.binomial(trials, self.population.draw(trials, rng)), trials
+
+
+POINT = Atoms("point mass", (0.3,), (1.0,))
+EXTREME = Atoms("extreme null", (0.0, 0.3), (0.4, 0.6))
+# The null under which the published MMP test fails worst.
+NEAR = Atoms("0.5 at 0.3, the rest at 0.6", (0.3, 0.6), (0.5, 0.5))
+# The hardest that profile_search.py finds: an atom at the rate, and a light one well below it.
+LIGHT = Atoms("0.05 at 0.2, the rest at 0.5", (0.2, 0.5), (0.05, 0.95))
+# No searched MMP null has three atoms below the rate, or two above.
+SCATTERED = Atoms("six atoms", (0.1, 0.33, 0.42, 0.5, 0.6, 0.9), (0.1, 0.1, 0.15, 0.45, 0.1, 0.1))
+BETA = Betas("beta", ((4, 12),), (0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5))
+U_SHAPED = Betas("U-shaped", ((0.3, 0.3),), (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99))
+BIMODAL = Betas("bimodal", ((10, 60), (50, 20)), (0.1, 0.15, 0.25, 0.4, 0.6, 0.7, 0.8))
+
+EQUAL, UNEQUAL = Trials(20, 20), Trials(1, 1000)
+POPULATIONS = (POINT, EXTREME, NEAR, LIGHT, BETA, U_SHAPED, BIMODAL)
+
+
+def cells(units, trials=(EQUAL, UNEQUAL), populations=POPULATIONS):
+    return [Cell(*choice) for choice in product(units, trials, populations)]
+
+
+def trends(slopes):
+    designs = product(
+        (30, 200, 2000), (Trials(1, 20), Trials(1, 300), Trials(20, 500)), (0.05, 0.4)
+    )
+    return [
+        Cell(units, trials, Trend(trials, slope, spread))
+        for (units, trials, spread), slope in product(designs, slopes)
+    ]
