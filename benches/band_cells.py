@@ -1,6 +1,6 @@
 """Simulated populations for the studies of the band: how they are drawn, and their true CDFs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -15,12 +15,20 @@ class Atoms:
     name: str
     places: tuple
     masses: tuple
+    tested: tuple = ()
 
     @property
     def rates(self):
-        """Each inner atom is tested from just below and at its place."""
+        """Each inner atom is tested from just below and at its place, unless `tested` says."""
+        if self.tested:
+            return np.array(self.tested)
         inner = np.array([place for place in self.places if 0 < place < 1])
         return np.concatenate([inner * (1 - HAIR), inner])
+
+    def at_boundary(self):
+        """Tested only from just below its heaviest and highest atom, where lower limits miss."""
+        place = max(zip(self.masses, self.places, strict=True))[1]
+        return replace(self, tested=(place * (1 - HAIR),))
 
     def draw(self, trials, rng):
         return rng.choice(self.places, len(trials), p=self.masses)

@@ -67,12 +67,12 @@ class Study:
 
 SIZES = (5, 50, 500, 5000)
 LEVELS = (0.8, 0.95, 0.99)
-HARD = (bc.POINT, bc.LIGHT)
+HARD = (bc.POINT.at_boundary(), bc.LIGHT.at_boundary())
 SKEWED = bc.Trials(1, 10_000, decay=0.8)
 DEPENDENT = bc.trends((0.03, 0.06, 0.12, 0.25, 0.5, -0.1, -1))
 PUBLISHED = bx.MMP([0, 0.3, 0.6, 1], null="extreme")
 FIVE = np.linspace(0, 1, 6)
-MMP_CELLS = bc.cells((5, 129), populations=(bc.POINT, bc.EXTREME, bc.NEAR, bc.SCATTERED))
+BOUNDARY = [atoms.at_boundary() for atoms in (bc.POINT, bc.EXTREME, bc.NEAR, bc.SCATTERED)]
 
 STUDIES = {
     "scan": Study(bc.cells(SIZES), 1000),
@@ -81,26 +81,32 @@ STUDIES = {
     "default-grid": Study(
         bc.cells((5, 100), (bc.UNEQUAL, bc.Trials(10**6, 10**6))), 500, misses=by_place
     ),
-    "profile": Study(bc.cells(SIZES), 400, {"method": "profile"}, LEVELS),
+    "profile": Study(bc.cells(SIZES), 200, {"method": "profile"}, LEVELS),
     "profile-large": Study(
         bc.cells([100_000], (bc.EQUAL, bc.Trials(10_000, 10_000), SKEWED), HARD)
         + bc.cells([5000], [SKEWED], HARD),
-        300,
+        200,
         {"method": "profile"},
         LEVELS,
     ),
-    "simultaneous": Study(bc.cells((5, 50, 500)), 60, {"simultaneous": True}, (0.8,), anywhere),
+    "simultaneous": Study(bc.cells((5, 50, 500)), 25, {"simultaneous": True}, (0.8,), anywhere),
     "mmp": Study(
-        MMP_CELLS
-        + bc.cells([50], populations=(bc.BETA, bc.U_SHAPED, bc.BIMODAL))
-        + bc.cells((500, 5000), [bc.EQUAL], (bc.POINT, bc.NEAR, bc.SCATTERED)),
-        200,
+        bc.cells((5, 129), populations=BOUNDARY) + bc.cells((500, 5000), [bc.EQUAL], BOUNDARY),
+        300,
+        {"method": "mmp", "n_resamples": 199},
+    ),
+    "mmp-smooth": Study(
+        bc.cells([50], [bc.UNEQUAL], (bc.BETA, bc.U_SHAPED, bc.BIMODAL)),
+        100,
         {"method": "mmp", "n_resamples": 199},
     ),
     "mmp-five": Study(
-        bc.cells([129], [bc.EQUAL, bc.Trials(5, 5)], (bc.EXTREME, bc.NEAR, bc.SCATTERED)),
-        300,
+        bc.cells([129], [bc.EQUAL, bc.Trials(5, 5)], BOUNDARY),
+        400,
         {"method": bx.MMP(FIVE), "n_resamples": 199},
+    ),
+    "mmp-two": Study(
+        bc.cells([50], populations=BOUNDARY), 500, {"method": bx.MMP([0, 1]), "n_resamples": 199}
     ),
     "informative": Study(bc.trends((0.5, -1)), 300, {"informative_trials": True}),
     "informative-simultaneous": Study(
@@ -116,7 +122,7 @@ STUDIES = {
     "broken-noiseless": Study(bc.cells([50]), 200, limits=noiseless_limits, is_broken=True),
     "broken-uninformative": Study(bc.trends([-1]), 50, is_broken=True),
     "broken-published": Study(
-        bc.cells([129], [bc.EQUAL], [bc.NEAR]),
+        bc.cells([129], [bc.EQUAL], [bc.NEAR.at_boundary()]),
         300,
         {"method": PUBLISHED, "n_resamples": 199},
         (0.9,),

@@ -1,12 +1,10 @@
-"""Reading files, counting trials, batches and start-up. Run it alone to print the targets."""
+"""Reading files, counting trials, batches and start-up."""
 
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from functools import partial
-from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,7 +13,7 @@ import pandas as pd
 import polars as pl
 
 import binomix as bx
-from binomix.command import main
+from speed_cases.shared import race, run_command
 
 Target = tuple[str, float, str, float]
 
@@ -27,16 +25,6 @@ start = time.perf_counter()
 pl.read_csv(sys.argv[1]).group_by("unit").agg(pl.col("hit").sum(), pl.len())
 print(time.perf_counter() - start)
 """
-
-
-def race(*calls: Callable[[], object], repeats: int) -> list[float]:
-    """The least time of each call. They take turns, so that all meet the same load."""
-    seconds = np.empty((repeats, len(calls)))
-    for repeat, index in np.ndindex(seconds.shape):
-        start = time.perf_counter()
-        calls[index]()
-        seconds[repeat, index] = time.perf_counter() - start
-    return seconds.min(axis=0).tolist()
 
 
 def python(*words: object) -> str:
@@ -134,12 +122,6 @@ def targets() -> Iterator[Target]:
     yield from batches()
 
 
-def command(*words: object) -> None:
-    with redirect_stdout(StringIO()):
-        if status := main(list(map(str, words))):
-            raise RuntimeError(f"binomix {words[0]} ended with status {status}")
-
-
 def workloads(size: str) -> Iterator[tuple[str, Callable[[], object]]]:
     rows, count = {"tiny": (100, 3), "usual": (100_000, 200), "large": (1_000_000, 2_000)}[size]
     rng = np.random.default_rng(3)
@@ -178,15 +160,8 @@ def workloads(size: str) -> Iterator[tuple[str, Callable[[], object]]]:
         paths = [folder / f"{key}.csv" for key in groups]
         for path, group in zip(paths, groups.values(), strict=True):
             group.to_frame().to_csv(path, index=False)
-        yield "binomix batch mean", partial(command, "batch", "mean", *paths)
-        saving = partial(command, "batch", "mean", *paths, "--checkpoint", folder / "saved")
+        yield "binomix batch mean", partial(run_command, "batch", "mean", *paths)
+        saving = partial(run_command, "batch", "mean", *paths, "--checkpoint", folder / "saved")
         saving()
         yield "binomix batch mean, resumed", saving
-        yield "binomix merge", partial(command, "merge", folder / "saved", "--format", "csv")
-
-
-if __name__ == "__main__":
-    for case, ours, peer, theirs in targets():
-        print(
-            f"{case}: {ours:.3f} s, {ours / theirs:.2f} times {peer} ({theirs:.3f} s)", flush=True
-        )
+        yield "binomix merge", partial(run_command, "merge", folder / "saved", "--format", "csv")

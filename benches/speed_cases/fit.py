@@ -1,11 +1,6 @@
 """Speed of the fitted distribution, the table of units, the plots and the report."""
 
-import contextlib
-import io
-import runpy
 import tempfile
-import time
-import timeit
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -13,51 +8,17 @@ from pathlib import Path
 import numpy as np
 
 import binomix as bx
-from binomix.command import main
 from binomix.plots import plot_funnel, save_plot
+from public_data import public_counts
+from speed_cases.shared import baseline_time, least_time, run_command, shapes
 
-PUBLIC = Path(__file__).resolve().parents[3] / "shared"
 UNITS = {"tiny": 10, "usual": 2_000, "large": 20_000}
 
 
-def seconds(call, repeat=3):
-    return min(timeit.repeat(call, timer=time.process_time, number=1, repeat=repeat))
-
-
-def public_counts(name):
-    counts = bx.read_counts(PUBLIC / "data" / f"{name}.csv")
-    return counts.successes, counts.trials
-
-
 def targets() -> Iterator[tuple[str, float, str, float]]:
-    if not PUBLIC.exists():
-        return
-    scan_band = runpy.run_path(str(PUBLIC / "reference" / "scan_band.py"))["scan_band"]
-    rates = np.linspace(0.10, 0.22, 13)
-    baseline = seconds(partial(scan_band, *public_counts("va_copd"), rates, seed=0), repeat=1)
-    ours = seconds(partial(bx.fit_distribution, *public_counts("lahman_career_batting")))
-    yield (
-        "fit_distribution on lahman_career_batting (target: a fifth)",
-        ours,
-        "NumPy scan band on va_copd",
-        baseline,
-    )
-
-
-def shapes(units):
-    rng = np.random.default_rng(0)
-    for name, trials, rates in [
-        ("rare events", rng.integers(10**4, 10**6, units), rng.gamma(2, 1e-5, units)),
-        ("huge n", rng.integers(10**11, 10**12, units), rng.beta(2, 3, units)),
-        ("n = 1", np.ones(units, np.int64), rng.beta(2, 3, units)),
-        ("unequal n", (10 ** rng.uniform(0, 6, units)).astype(np.int64), rng.beta(8, 30, units)),
-    ]:
-        yield name, rng.binomial(trials, rates), trials
-
-
-def run_command(*words):
-    with contextlib.redirect_stdout(io.StringIO()):
-        assert main(list(map(str, words))) == 0
+    if data := public_counts("lahman_career_batting"):
+        ours = least_time(partial(bx.fit_distribution, *data))
+        yield "fit_distribution, lahman_career_batting", ours, "B", baseline_time()
 
 
 def workloads(size) -> Iterator[tuple[str, Callable[[], object]]]:
@@ -87,11 +48,3 @@ def workloads(size) -> Iterator[tuple[str, Callable[[], object]]]:
         }
         for name, call in calls.items():
             yield f"{name}, {shape}", call
-
-
-if __name__ == "__main__":
-    for case, ours, peer, theirs in targets():
-        print(f"{case}: {ours:.3f} s; {peer}: {theirs:.3f} s; ratio {ours / theirs:.3f}")
-    for size in UNITS:
-        for name, call in workloads(size):
-            print(f"{size:6} {name:32} {seconds(call, repeat=1):8.3f} s", flush=True)

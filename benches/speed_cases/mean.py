@@ -1,24 +1,18 @@
-"""Speed of the functions and commands about the mean. Run it alone to print its figures."""
+"""Speed of the functions and commands about the mean."""
 
 import atexit
-import contextlib
-import io
 import tempfile
-import timeit
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import binomix as bx
 from binomix import compat
-from binomix.command import main
+from speed_cases.shared import least_time, run_command
 
 UNITS = {"tiny": 10, "usual": 10_000, "large": 100_000}
-
-
-def best(call: Callable[[], object], repeat: int = 7, number: int = 1) -> float:
-    return min(timeit.repeat(call, number=number, repeat=repeat)) / number
 
 
 def targets() -> Iterator[tuple[str, float, str, float]]:
@@ -36,9 +30,9 @@ def targets() -> Iterator[tuple[str, float, str, float]]:
 
     yield (
         "proportion_test, 100 units, with p-value and interval",
-        best(one_call, 30, 5),
+        least_time(one_call, 30, 5),
         "scipy binomtest with its interval",
-        best(lambda: stats.binomtest(*totals).proportion_ci(), 30, 2),
+        least_time(lambda: stats.binomtest(*totals).proportion_ci(), 30, 2),
     )
 
     sets = 100_000
@@ -58,9 +52,9 @@ def targets() -> Iterator[tuple[str, float, str, float]]:
 
         yield (
             f"proportion_test with interval, per set of 100,000 sets of 50 units, axis={axis}",
-            best(batch, 15) / sets,
+            least_time(batch, 15) / sets,
             "statsmodels cluster-robust OLS with its interval",
-            best(regression, 30, 10),
+            least_time(regression, 30, 10),
         )
 
 
@@ -110,29 +104,14 @@ def workloads(size: str) -> Iterator[tuple[str, Callable[[], object]]]:
     for path, successes in zip(paths, (x, other), strict=True):
         table = np.column_stack([np.arange(units), successes, n])
         np.savetxt(path, table, "%d", ",", header="unit,successes,trials", comments="")
-    yield "binomix mean", _command("mean", paths[0])
-    yield "binomix compare", _command("compare", *paths, "--paired")
-    yield "binomix plan", _command("plan", "--pilot", paths[0], "--trials=9", f"--width={gap}")
+    yield "binomix mean", partial(run_command, "mean", paths[0])
+    yield "binomix compare", partial(run_command, "compare", *paths, "--paired")
+    yield (
+        "binomix plan",
+        partial(run_command, "plan", "--pilot", paths[0], "--trials=9", f"--width={gap}"),
+    )
 
 
 def _figures(function: Callable, *arguments: object, **options: object) -> Callable[[], object]:
     """Results compute on demand, so ask for everything."""
     return lambda: function(*arguments, **options).to_dict()
-
-
-def _command(*words: str) -> Callable[[], object]:
-    def call() -> None:
-        with contextlib.redirect_stdout(io.StringIO()):
-            if main(words):
-                raise RuntimeError(f"binomix {' '.join(words)} failed")
-
-    return call
-
-
-if __name__ == "__main__":
-    for case, ours, peer, theirs in targets():
-        print(f"{case}: {ours * 1e6:.3f} µs; {peer}: {theirs * 1e6:.0f} µs; {theirs / ours:,.1f}×")
-    columns = [{name: best(call, 3) for name, call in workloads(size)} for size in UNITS]
-    print(f"\n{'milliseconds':48}", *(f"{size:>9}" for size in UNITS))
-    for name in columns[0]:
-        print(f"{name:48}", *(f"{1e3 * column[name]:9.2f}" for column in columns))

@@ -1,8 +1,14 @@
 from . import compat as compat
+from .batch import BatchResult as BatchResult
+from .batch import merge_shards as merge_shards
 from .batch import run_batch as run_batch
 from .counts import UnitCounts as UnitCounts
 from .counts import count_by_unit as count_by_unit
 from .distribution import MMP as MMP
+from .distribution import CdfBand as CdfBand
+from .distribution import CdfTestResult as CdfTestResult
+from .distribution import ShareInterval as ShareInterval
+from .distribution import SignificanceSurface as SignificanceSurface
 from .distribution import cdf_band as cdf_band
 from .distribution import cdf_test as cdf_test
 from .distribution import mmp_statistic as mmp_statistic

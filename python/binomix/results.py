@@ -34,6 +34,9 @@ class ConfidenceInterval(NamedTuple, Generic[Limit]):
 class Result(ABC):
     """A frozen, picklable answer that prints readably and converts to a table."""
 
+    notes: tuple[str, ...] = ()
+    """Plain sentences on anything that the reader of the result should know."""
+
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
         """The attributes by name, as the command's JSON output has them."""
@@ -101,6 +104,10 @@ def format_value(value: object) -> str:
     if 0 < 1 - value < 0.001:
         return f"{value:.{3 - int(f'{1 - value:e}'.partition('e')[2])}f}"
     return f"{value:.4f}"
+
+
+def format_level(level: float) -> str:
+    return f"{100 * level:.12g}%"
 
 
 def plural(count: int, noun: str) -> str:

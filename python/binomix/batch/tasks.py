@@ -49,10 +49,9 @@ class Chunk:
             data = task.data.read(self.threads) if isinstance(task.data, DataFile) else task.data
             if isinstance(data, UnitCounts) and not data.n_units:
                 raise ValueError(" ".join(["no unit is left to analyse.", *data.notes]))
-            columns = _as_columns(self.analysis(data, task.seed, self.threads))
-            if isinstance(data, UnitCounts):
-                columns = with_facts(columns, describe_sources([data]))
-            return Outcome(_as_lists(columns))
+            result = self.analysis(data, task.seed, self.threads)
+            facts = describe_sources([data] if isinstance(data, UnitCounts) else [], result)
+            return Outcome(_as_lists(with_facts(_as_columns(result), facts)))
         except Exception as error:
             return failure(error)
 

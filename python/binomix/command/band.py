@@ -15,10 +15,11 @@ from binomix.results import Columns, Result
 _INFORMATIVE = {"auto": "auto", "true": True, "yes": True, "false": False, "no": False}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class BandWithShares(Result):
     band: CdfBand
     shares: dict[str, ShareInterval]
+    notes: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         return self.band.to_dict() | self.shares
@@ -32,7 +33,9 @@ class BandWithShares(Result):
         return {**self.band.columns(), **repeated}
 
     def to_text(self) -> str:
-        return "\n".join([self.band.to_text(), *(s.sentence() for s in self.shares.values())])
+        sentences = (share.sentence() for share in self.shares.values())
+        further = (note for note in self.notes if note not in self.band.notes)
+        return "\n".join([self.band.to_text(), *sentences, *further])
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -99,7 +102,8 @@ def analyse(counts: UnitCounts, arguments: Namespace) -> BandWithShares:
         for side in ("above", "below")
         if (rate := getattr(arguments, side)) is not None
     }
-    return BandWithShares(band, shares)
+    notes = dict.fromkeys(note for part in (band, *shares.values()) for note in part.notes)
+    return BandWithShares(band=band, shares=shares, notes=tuple(notes))
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -24,17 +24,16 @@ def write_result(result: Result, format: str, *sources: UnitCounts) -> None:
 
     The table is `result.to_text()`, CSV is `result.columns()` and JSON is `result.to_dict()`.
     """
-    facts = describe_sources(sources)
-    notes = facts.get("notes", [])
     if format == "table":
-        print(result.to_text(), *notes, sep="\n")
+        print(result.to_text(), *describe_sources(sources).get("notes", []), sep="\n")
         return
+    facts = describe_sources(sources, result)
     if format == "json":
         print(json.dumps(plain(result.to_dict() | facts), allow_nan=False))
     else:
         _write_csv(with_facts(result.columns(), facts))
     # Output that a program reads may never be seen by the person who ran the command.
-    for note in notes:
+    for note in facts.get("notes", []):
         print(f"binomix: note: {note}", file=sys.stderr)
 
 

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from binomix.counts.unit_counts import UnitCounts
-from binomix.results import Columns
+from binomix.results import Columns, Result
 
 
-def describe_sources(sources: Sequence[UnitCounts]) -> dict[str, Any]:
-    """`n_units`, `n_dropped` and `notes`, over all the data sets behind one result."""
+def describe_sources(sources: Sequence[UnitCounts], result: object = None) -> dict[str, Any]:
+    """`n_units`, `n_dropped` and `notes`, over all the data sets behind one result.
+
+    The result's own notes come first.
+    """
+    own = list(result.notes) if isinstance(result, Result) else []
     if not sources:
-        return {}
+        return {"notes": own} if own else {}
     n_units = sum(counts.n_units for counts in sources)
     n_given = sum(len(counts.units) + counts.n_dropped for counts in sources)
     notes = [
@@ -18,7 +22,7 @@ def describe_sources(sources: Sequence[UnitCounts]) -> dict[str, Any]:
         for number, counts in enumerate(sources, start=1)
         for note in counts.notes
     ]
-    return {"n_units": n_units, "n_dropped": n_given - n_units, "notes": notes}
+    return {"n_units": n_units, "n_dropped": n_given - n_units, "notes": own + notes}
 
 
 def with_facts(columns: Columns, facts: dict[str, Any]) -> Columns:

@@ -13,7 +13,7 @@ from binomix.distribution.grid import choose_rates
 from binomix.distribution.methods import InformativeTrials, Method, prepare
 from binomix.distribution.results import DistributionResult
 from binomix.options import ALTERNATIVES, Alternative, check_choice, check_level, check_probability
-from binomix.results import Columns, ConfidenceInterval, format_table
+from binomix.results import Columns, ConfidenceInterval, format_level, format_table
 from binomix.runtime import RandomSource
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class CdfBand(DistributionResult):
         median = self.quantile_interval(0.5)
         return self._with_footer(
             f"Share of units with a true rate at or below each rate: "
-            f"{100 * self.confidence_level:g}% {kind} band",
+            f"{format_level(self.confidence_level)} {kind} band",
             format_table(self.columns(), max_rows=max_rows),
             f"The median true rate lies between {median.low:.12g} and {median.high:.12g}.",
         )

@@ -6,7 +6,7 @@ from typing import Any
 from binomix.counts import Counts
 from binomix.distribution.analysis import Analysis
 from binomix.options import Guarantee
-from binomix.results import Result
+from binomix.results import Result, plural
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -14,8 +14,7 @@ class DistributionResult(Result):
     analysis: Analysis = field(repr=False)
     guarantee: Guarantee
     """Whether the level is "proved", checked by simulation ("simulated"), or not held ("none")."""
-    notes: tuple[str, ...]
-    """Plain sentences on anything that the reader of the result should know."""
+    notes: tuple[str, ...] = ()
 
     @property
     def method(self) -> str:
@@ -50,7 +49,7 @@ class DistributionResult(Result):
         }
 
     def _with_footer(self, *lines: str) -> str:
-        units = f"{self.n_units:,} unit{'s' * (self.n_units > 1)}"
+        units = plural(self.n_units, "unit")
         if self.n_dropped:
             units += f" ({self.n_dropped:,} more had no trials)"
         footer = f"{units}; method {self.method}; guarantee: {self.guarantee}"

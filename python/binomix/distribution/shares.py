@@ -13,7 +13,7 @@ from binomix.distribution.methods import InformativeTrials, MethodOptions, prepa
 from binomix.distribution.one_sided import Joined
 from binomix.distribution.results import DistributionResult
 from binomix.options import ALTERNATIVES, Alternative, check_choice, check_probability
-from binomix.results import format_value
+from binomix.results import format_level, format_value
 from binomix.runtime import RandomSource, running
 
 _OPPOSITE: dict[Alternative, Alternative] = {
@@ -74,7 +74,7 @@ class ShareInterval(DistributionResult):
         where = " and ".join(f"{word} {rate:g}" for word, rate in bounds if rate is not None)
         return (
             f"Share of units with a true rate {where}: {format_value(self.estimate)}, "
-            f"{100 * self.confidence_level:g}% interval "
+            f"{format_level(self.confidence_level)} interval "
             f"{format_value(self.low)} to {format_value(self.high)}"
         )
 

@@ -14,9 +14,9 @@ from binomix.mean.auto import AutoLimit
 from binomix.mean.limits import Limits
 from binomix.mean.methods import Method, mean_limits, summarise
 from binomix.mean.moments import Moments, OutOfRange, Rows, Weights
-from binomix.mean.result import Estimate, PerSet, check_options, format_level
+from binomix.mean.result import Estimate, PerSet, check_options
 from binomix.options import Alternative, check_probability
-from binomix.results import ConfidenceInterval, format_value, plural
+from binomix.results import ConfidenceInterval, format_level, format_value, plural
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

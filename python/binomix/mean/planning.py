@@ -12,7 +12,7 @@ from binomix.counts.validated import MAX_TRIALS, MAX_UNITS
 from binomix.mean.auto import AutoLimit, trusted_df
 from binomix.mean.crossing import find_crossing
 from binomix.mean.one_sample import ProportionTest
-from binomix.mean.result import format_level, format_lines
+from binomix.mean.result import format_lines
 from binomix.mean.tails import level_score
 from binomix.options import (
     ALTERNATIVES,
@@ -22,7 +22,7 @@ from binomix.options import (
     check_probability,
     check_whole,
 )
-from binomix.results import Result, format_value, plural
+from binomix.results import Result, format_level, format_value, plural
 
 # The variance that a study will estimate is averaged over these quantiles of its distribution.
 _QUANTILES = (np.arange(16) + 0.5) / 16

@@ -15,7 +15,15 @@ from binomix.mean.limits import Limits
 from binomix.mean.methods import METHODS, Method
 from binomix.mean.moments import WEIGHTS, Weights
 from binomix.options import ALTERNATIVES, Alternative, Guarantee, check_choice, check_level
-from binomix.results import Columns, ConfidenceInterval, Result, format_table, format_value, plural
+from binomix.results import (
+    Columns,
+    ConfidenceInterval,
+    Result,
+    format_level,
+    format_table,
+    format_value,
+    plural,
+)
 from binomix.runtime import count_workers
 
 PerSet: TypeAlias = Any
@@ -195,7 +203,3 @@ def check_options(
 def format_lines(title: str, lines: dict[str, str]) -> str:
     width = max(map(len, lines))
     return "\n".join([title, *(f"  {label:{width}}  {text}" for label, text in lines.items())])
-
-
-def format_level(level: float) -> str:
-    return f"{100 * level:.12g}%"

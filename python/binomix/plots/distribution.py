@@ -9,6 +9,7 @@ from binomix.distribution import CdfBand
 from binomix.fit import FittedDistribution
 from binomix.options import check_choice
 from binomix.plots import style
+from binomix.results import format_level
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +44,7 @@ def plot_band(band: CdfBand, ax: "Axes | None" = None) -> "Axes":
     rates, first = np.unique(band.rates, return_index=True)
     low, high, fit = band.low[first], band.high[first], band.analysis.fitted
     kind = "simultaneous" if band.simultaneous else "pointwise"
-    label = f"{style.percent(band.confidence_level)} {kind} band"
+    label = f"{format_level(band.confidence_level)} {kind} band"
     if len(rates) == 1:
         ax.vlines(rates, low, high, color=style.PALE_BLUE, linewidth=8, label=label)
         ax.plot(rates, band.estimate[first], "o", color=style.BLUE, label="Estimate")

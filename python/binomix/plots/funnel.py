@@ -12,6 +12,7 @@ from binomix.fit.cells import Rows
 from binomix.fit.flags import Flags, at_least, at_most, flag_rows
 from binomix.options import check_level
 from binomix.plots import style
+from binomix.results import format_level
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -72,7 +73,7 @@ def plot_funnel(
             color=style.INK,
             linewidth=0.9,
             linestyle=_LINE_STYLES[index % len(_LINE_STYLES)],
-            label=f"{style.percent(level)} limits",
+            label=f"{format_level(level)} limits",
         )
         # The mouth of the funnel may run off the figure, but not the part where most units are.
         typical = np.searchsorted(grid, np.exp(np.average(np.log(rows.trials), weights=rows.units)))

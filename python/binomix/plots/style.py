@@ -65,7 +65,3 @@ def add_legend(ax: "Axes") -> None:
             handle.set_alpha(1)
             if hasattr(handle, "set_sizes"):
                 handle.set_sizes([22])
-
-
-def percent(level: float) -> str:
-    return f"{100 * level:.10g}%"

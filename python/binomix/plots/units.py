@@ -7,6 +7,7 @@ import numpy as np
 from binomix.arrays import Ints
 from binomix.fit.table import UnitTable
 from binomix.plots import style
+from binomix.results import format_level
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -70,7 +71,7 @@ def _draw(ax: "Axes", table: UnitTable, drawn: Ints, ranks: Ints) -> None:
         color="#c2c2c2",
         linewidth=float(np.clip(130 / len(drawn), 0.4, 1.6)),
         zorder=1,
-        label=f"{style.percent(table.confidence_level)} interval",
+        label=f"{format_level(table.confidence_level)} interval",
     )
     ax.axvline(table.benchmark, color=style.INK, linewidth=0.9, zorder=1.5, label="Benchmark")
     ax.scatter(

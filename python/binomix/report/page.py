@@ -17,11 +17,10 @@ from binomix.distribution import CdfBand, ShareInterval, SignificanceSurface
 from binomix.extras import import_extra
 from binomix.fit import FittedDistribution, UnitTable
 from binomix.mean import ProportionTest
-from binomix.mean.result import format_level
 from binomix.plots import plot_funnel
 from binomix.plots.saving import render_plot
 from binomix.plots.units import MAX_NAMED
-from binomix.results import format_value, plural
+from binomix.results import format_level, format_value, plural
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

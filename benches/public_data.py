@@ -1,0 +1,27 @@
+"""The public data sets, which are not part of the project. Benchmarks skip those that are absent."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+from scipy import special
+
+import binomix as bx
+
+FOLDER = Path(
+    os.environ.get("BINOMIX_DATA", Path(__file__).resolve().parents[2] / "shared" / "data")
+)
+NAMES = ("va_copd", "rat_tumours", "surgery_nodes", "llm_cruxeval", "lord_cressie")
+
+
+def public_counts(name):
+    """Successes and trials, or None."""
+    if not (path := FOLDER / f"{name}.csv").exists():
+        return None
+    counts = bx.read_counts(path)
+    return counts.successes, counts.trials
+
+
+def usual_rates(name=None):
+    """The rates at which widths and times are compared."""
+    return np.arange(10, 23) / 100 if name == "va_copd" else special.expit(np.arange(-12, 13) / 4)

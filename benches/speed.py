@@ -1,0 +1,79 @@
+"""Times every public function and command, beside a peer or the baseline in the same run.
+
+    python benches/speed.py [band fit mean files] [--only targets|workloads]
+
+The targets compare with peers. The workloads run on tiny, usual and ten-times-usual inputs, and
+give the time and the rise in peak memory (on Linux) at each size.
+"""
+
+import argparse
+import re
+from collections import defaultdict
+from importlib import import_module
+from pathlib import Path
+
+from speed_cases.shared import baseline_time, least_time
+
+AREAS = ("band", "fit", "mean", "files")
+SIZES = ("tiny", "usual", "large")
+STATUS = Path("/proc/self/status")
+
+
+def megabytes(field):
+    return int(re.search(rf"{field}:\s*(\d+)", STATUS.read_text())[1]) / 1024
+
+
+def measure(call):
+    """Seconds, and the rise in peak memory as text."""
+    if not STATUS.exists():
+        return least_time(call, 2), ""
+    # This resets the peak to what is in use now.
+    STATUS.with_name("clear_refs").write_text("5")
+    before, seconds = megabytes("VmRSS"), least_time(call, 1)
+    memory = f", {megabytes('VmHWM') - before:.0f} MB"
+    # A quick call may have paid for an import.
+    return (least_time(call, 2) if seconds < 0.5 else seconds), memory
+
+
+def duration(seconds):
+    scale, unit = next(
+        (s, u) for s, u in ((1, "s"), (1e3, "ms"), (1e6, "µs")) if s * seconds >= 1 or s == 1e6
+    )
+    return f"{scale * seconds:.3g} {unit}"
+
+
+def print_targets(module):
+    print("\n| Case | Time | Beside | Its time | Speed-up |\n|---|---|---|---|---|")
+    for case, ours, peer, theirs in module.targets():
+        ratio = f"{theirs / ours:,.{0 if theirs > 20 * ours else 2}f}×"
+        print(f"| {case} | {duration(ours)} | {peer} | {duration(theirs)} | {ratio} |", flush=True)
+
+
+def print_workloads(module):
+    rows, usual = defaultdict(list), {}
+    for size in SIZES:
+        for name, call in module.workloads(size):
+            seconds, memory = measure(call)
+            rows[name].append(duration(seconds) + memory)
+            if size == "usual":
+                usual[name] = seconds
+    print(f"\n| Call | {' | '.join(SIZES)} | usual ÷ B |\n|---|---|---|---|---|")
+    for name, cells in rows.items():
+        print(f"| {name} | {' | '.join(cells)} | {usual[name] / baseline_time():.2g} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("areas", nargs="*", default=AREAS)
+    parser.add_argument("--only", choices=("targets", "workloads"))
+    arguments = parser.parse_args()
+    for area in arguments.areas:
+        module = import_module(f"speed_cases.{area}")
+        if arguments.only != "workloads":
+            print_targets(module)
+        if arguments.only != "targets":
+            print_workloads(module)
+
+
+if __name__ == "__main__":
+    main()
