@@ -63,7 +63,7 @@ class Trials:
 
     def __str__(self):
         span = f"{self.low:,}" + f" to {self.high:,}" * (self.high > self.low)
-        return span + ", mostly few" * (self.decay > 0)
+        return span + (", mostly few" if self.decay else "")
 
     def law(self):
         sizes = np.unique(np.geomspace(self.low, self.high, 40).round().astype(int))

@@ -18,6 +18,7 @@ from threadpoolctl import threadpool_limits
 
 import band_cells as bc
 import binomix as bx
+from markdown_table import print_header, print_row
 
 
 def limits(successes, trials, rates, level, rng, **options):
@@ -160,11 +161,10 @@ def report(name, study, sets, results, verbose=False):
                 print(f"  {cell}: {(counts / sets).round(3).tolist()}")
         worst = int(np.argmax([counts.max() for counts in by_cell]))
         verdicts.append(holds(np.concatenate(by_cell), sets, allowed))
-        print(
-            f"| {name} | {level:.0%} | {len(by_cell)} × {sets:,} | {allowed:.1%} "
-            f"| {by_cell[worst].max() / sets:.1%} | {study.cells[worst]} "
-            f"| {'holds' if verdicts[-1] else 'FAILS'} |",
-            flush=True,
+        design, missed = f"{len(by_cell)} × {sets:,}", f"{by_cell[worst].max() / sets:.1%}"
+        verdict = "holds" if verdicts[-1] else "FAILS"
+        print_row(
+            name, f"{level:.0%}", design, f"{allowed:.1%}", missed, study.cells[worst], verdict
         )
     return all(verdicts) != study.is_broken
 
@@ -175,8 +175,7 @@ def main():
     parser.add_argument("--scale", type=float, default=1, help="multiplies the data sets per cell")
     parser.add_argument("--verbose", action="store_true", help="print every cell's miss rates")
     arguments = parser.parse_args()
-    print("| Study | Level | Cells × sets | Allowed | Worst | Worst cell | Verdict |")
-    print("|---|---|---|---|---|---|---|")
+    print_header("Study", "Level", "Cells × sets", "Allowed", "Worst", "Worst cell", "Verdict")
     outcomes = []
     with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
         for name in arguments.studies:

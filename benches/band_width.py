@@ -13,6 +13,7 @@ import band_cells as bc
 import binomix as bx
 from binomix.counts import validate_counts
 from binomix.distribution.mmp.statistic import sampled_log_odds
+from markdown_table import print_header, print_row
 from public_data import NAMES, public_counts, usual_rates
 
 
@@ -23,10 +24,10 @@ def width(data, rates, **options):
 
 def table(choices, names):
     data = {name: counts for name in names if (counts := public_counts(name))}
-    print(f"\n| Mean width | {' | '.join(data)} |\n|---{'|---' * len(data)}|")
+    print_header("Mean width", *data)
     for label, options in choices.items():
         widths = (f"{width(data[name], usual_rates(name), **options):.4f}" for name in data)
-        print(f"| {label} | {' | '.join(widths)} |", flush=True)
+        print_row(label, *widths)
 
 
 def methods():
@@ -58,7 +59,7 @@ def settings():
 
 def alarms(sets=100):
     """What informative_trials="auto" costs where there is no dependence."""
-    print("\n| Method | False alarms | Mean growth in width | Worst cell |\n|---|---|---|---|")
+    print_header("Method", "False alarms", "Mean growth in width", "Worst cell")
     for options in ({"method": "scan"}, {"method": "profile"}):
         rng, growths, raised = np.random.default_rng(0), [], []
         for cell in bc.trends([0]):
@@ -71,16 +72,13 @@ def alarms(sets=100):
                 plain = width(data, rates, n_resamples=199, **options) if raised[-1] else found
                 both.append((found, plain))
             growths.append(np.divide(*np.mean(both, axis=0)) - 1)
-        print(
-            f"| {options['method']} | {np.mean(raised):.1%} | {np.mean(growths):.2%} | {max(growths):.2%} |"
-        )
+        growth = f"{np.mean(growths):.2%}", f"{max(growths):.2%}"
+        print_row(options["method"], f"{np.mean(raised):.1%}", *growth)
 
 
 def sampler():
     """The sampled statistic against the exact one, in log odds, from the centre to a far tail."""
-    print(
-        "\n| Intervals | Units | Least exact value | Median error | Greatest error |\n|---|---|---|---|---|"
-    )
+    print_header("Intervals", "Units", "Least exact value", "Median error", "Greatest error")
     rng = np.random.default_rng(0)
     for intervals, units in ((2, 2000), (3, 500), (5, 70), (10, 16)):
         edges, errors, least = np.linspace(0, 1, intervals + 1), [], 1
@@ -95,9 +93,7 @@ def sampler():
                     abs(sampled_log_odds(tally, prior, share, rng) - special.logit(exact))
                 )
                 least = min(least, exact)
-        print(
-            f"| {intervals} | {units:,} | {least:.0e} | {np.median(errors):.3f} | {max(errors):.3f} |"
-        )
+        print_row(intervals, f"{units:,}", f"{least:.0e}", *np.quantile(errors, [0.5, 1]).round(3))
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from scipy import special
 
 import band_cells as bc
 import binomix as bx
+from markdown_table import print_header, print_row
 
 LEVELS = np.array([0.1, 0.025, 0.005])
 
@@ -50,12 +51,10 @@ def main():
         # The mean of -log p tells a hard null from far fewer data sets than a tail does.
         hardness = [-np.log(found).mean() for found in pool.map(partial(pvalues, 120), cells)]
         hardest = [cells[index] for index in np.argsort(hardness)[::-1][:6]]
-        print(
-            f"| Null | {' | '.join(f'Ratio at {level:.1%}' for level in LEVELS)} |\n|---|---|---|---|"
-        )
+        print_header("Null", *(f"Ratio at {level:.1%}" for level in LEVELS))
         for cell, found in zip(hardest, pool.map(partial(pvalues, 3000), hardest), strict=True):
             ratios = (found[:, None] <= LEVELS).mean(axis=0) / LEVELS
-            print(f"| {cell} | {' | '.join(f'{ratio:.2f}' for ratio in ratios)} |", flush=True)
+            print_row(cell, *ratios.round(2))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The public data sets, which are not part of the project. Benchmarks skip those that are absent."""
+"""The public data sets, which the project does not include. Benchmarks skip absent ones."""
 
 import os
 from pathlib import Path

@@ -12,6 +12,7 @@ from collections import defaultdict
 from importlib import import_module
 from pathlib import Path
 
+from markdown_table import print_header, print_row
 from speed_cases.shared import baseline_time, least_time
 
 AREAS = ("band", "fit", "mean", "files")
@@ -43,10 +44,10 @@ def duration(seconds):
 
 
 def print_targets(module):
-    print("\n| Case | Time | Beside | Its time | Speed-up |\n|---|---|---|---|---|")
+    print_header("Case", "Time", "Beside", "Its time", "Speed-up")
     for case, ours, peer, theirs in module.targets():
         ratio = f"{theirs / ours:,.{0 if theirs > 20 * ours else 2}f}×"
-        print(f"| {case} | {duration(ours)} | {peer} | {duration(theirs)} | {ratio} |", flush=True)
+        print_row(case, duration(ours), peer, duration(theirs), ratio)
 
 
 def print_workloads(module):
@@ -57,9 +58,9 @@ def print_workloads(module):
             rows[name].append(duration(seconds) + memory)
             if size == "usual":
                 usual[name] = seconds
-    print(f"\n| Call | {' | '.join(SIZES)} | usual ÷ B |\n|---|---|---|---|---|")
+    print_header("Call", *SIZES, "usual ÷ B")
     for name, cells in rows.items():
-        print(f"| {name} | {' | '.join(cells)} | {usual[name] / baseline_time():.2g} |", flush=True)
+        print_row(name, *cells, f"{usual[name] / baseline_time():.2g}")
 
 
 def main():

@@ -1,6 +1,7 @@
 """Seeds, worker threads and progress bars."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, TypeAlias
@@ -43,17 +44,20 @@ def count_workers(workers: int | None) -> int:
 @contextmanager
 def running(workers: int | None, progress: bool | None) -> Iterator[_core.Runner]:
     """A runner for core jobs. Slow ones get a bar: by default, only on a terminal."""
-    hidden = None if progress is None else not check_flag("progress", progress)
-    bar = None
+    if progress is None:
+        progress = sys.stderr is not None and sys.stderr.isatty()
+    is_shown, bar = check_flag("progress", progress), None
 
     def show(fraction: float) -> None:
         nonlocal bar
+        if not is_shown:
+            return
         if bar is None:
             from tqdm import tqdm
 
             layout = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-            bar = tqdm(total=1.0, disable=hidden, leave=False, bar_format=layout)
-        bar.update(fraction - bar.n)
+            bar = tqdm(total=1000, leave=False, bar_format=layout, miniters=0)
+        bar.update(int(1000 * fraction) - bar.n)
 
     try:
         yield _core.Runner(count_workers(workers), show)

@@ -5,9 +5,9 @@ import numpy as np
 from binomix.arrays import Floats
 from binomix.counts import Tally
 
-# In standard errors. A false alarm costs width and never coverage; these raise about 3 in 100.
-_TREND_ALARM = 2.2
-_BEND_ALARM = 3.0
+# In standard errors. A false alarm costs width and never coverage; these raise under 2 in 100.
+_TREND_ALARM = 2.4
+_BEND_ALARM = 3.1
 
 
 def trials_depend_on_rate(tally: Tally) -> bool:

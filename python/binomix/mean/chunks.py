@@ -1,4 +1,4 @@
-"""Work on a batch a few thousand data sets at a time, which keeps it in cache and shares it out."""
+"""Work on a batch some thousands of data sets at a time, which keeps it in cache and shares it out."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from binomix.arrays import Floats, Ints
 from binomix.runtime import count_workers
 
-CHUNK_SETS = 8192
+CHUNK_SETS = 16384
 
 DataT = TypeVar("DataT")
 
@@ -34,7 +34,10 @@ def in_chunks(
     """`function(data)`, whose last axis runs over the data sets."""
     if sets <= CHUNK_SETS:
         return np.asarray(function(data))
-    chunks = [take(data, slice(start, start + CHUNK_SETS)) for start in range(0, sets, CHUNK_SETS)]
+    # Equal chunks, as many for each thread, keep all of them busy to the end.
+    threads = min(count_workers(workers), -(-sets // CHUNK_SETS))
+    size = -(-sets // (threads * (sets // (threads * CHUNK_SETS) or 1)))
+    chunks = [take(data, slice(start, start + size)) for start in range(0, sets, size)]
     # NumPy, SciPy and the core all release the GIL.
-    with ThreadPoolExecutor(count_workers(workers)) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         return np.concatenate(list(pool.map(function, chunks)), axis=-1)

@@ -92,14 +92,14 @@ fn kernels(criterion: &mut Criterion) {
         settled.tally.successes = trials;
         let settled = [settled];
         group.bench_function("mmp with five intervals", |bencher| {
-            bencher.iter(|| run(&mmp, &settled))
+            bencher.iter(|| run(&mmp, &settled));
         });
         let grid: Vec<_> = (1..=RATES)
             .map(|step| case(step as f64 / (RATES + 1) as f64, &[0.5]))
             .collect();
         group.throughput(Throughput::Elements((draws * RATES) as u64));
         group.bench_function("scan per rate of a grid", |bencher| {
-            bencher.iter(|| run(&scan, &grid))
+            bencher.iter(|| run(&scan, &grid));
         });
     }
 }

@@ -4,3 +4,5 @@ pub mod distribution;
 pub mod files;
 pub mod mean;
 pub mod runtime;
+mod special;
+mod vector;

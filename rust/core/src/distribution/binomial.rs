@@ -5,6 +5,7 @@ use std::f64::consts::{SQRT_2, TAU};
 use rand_distr::Distribution;
 
 use crate::runtime::Stream;
+use crate::special::stirling_remainder;
 
 /// Above this variance the uniform expansion of the tail is good to about 1e-10.
 const ASYMPTOTIC_VARIANCE: f64 = 2e5;
@@ -72,7 +73,8 @@ impl Binomial {
         let peak = if k == 0 || k == self.trials {
             1.0
         } else {
-            let stirling = stirling_error(x + y) - stirling_error(x) - stirling_error(y);
+            let stirling =
+                stirling_remainder(x + y) - stirling_remainder(x) - stirling_remainder(y);
             stirling.exp() * ((x + y) / (TAU * x * y)).sqrt()
         };
         peak * (-divergence(x, y, self.rate)).exp()
@@ -170,15 +172,6 @@ fn deviance_term(x: f64, mean: f64, excess: f64) -> f64 {
         .rev()
         .fold(0.0, |sum, j| (sum + 1.0 / f64::from(2 * j + 1)) * v * v);
     v * (excess + 2.0 * x * series)
-}
-
-/// ln n! less Stirling's approximation of it.
-fn stirling_error(n: f64) -> f64 {
-    if n < 16.0 {
-        return libm::lgamma(n + 1.0) - (n + 0.5) * n.ln() + n - 0.5 * TAU.ln();
-    }
-    let s = 1.0 / (n * n);
-    (1.0 / 12.0 - s * (1.0 / 360.0 - s * (1.0 / 1260.0 - s * (1.0 / 1680.0 - s / 1188.0)))) / n
 }
 
 /// The continued fraction of the incomplete beta function (DLMF 8.17.22), for a rate below

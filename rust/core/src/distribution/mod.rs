@@ -9,7 +9,6 @@ mod lattice;
 pub mod mmp;
 pub mod profile;
 mod tally;
-mod vector;
 
 pub use binomial::Rate;
 pub use engine::{Answer, Case, Method, Question, Resampling};

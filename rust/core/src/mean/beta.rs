@@ -9,7 +9,9 @@ use std::ops::RangeInclusive;
 
 use fearless_simd::{Level, dispatch, f64x8, mask64x8, prelude::*};
 
-const LANES: usize = 8;
+use crate::special::stirling_remainder;
+use crate::vector::{LANES, exp};
+
 const SHAPES: RangeInclusive<f64> = 2.0..=1e6;
 const SCORES: RangeInclusive<f64> = 0.8..=6.0;
 const MAX_ROUNDS: usize = 3;
@@ -127,41 +129,6 @@ fn log_excess<S: Simd>(u: f64x8<S>) -> f64x8<S> {
         sum = next;
     }
     found.values
-}
-
-/// Good to 13 digits for arguments up to 40 in size.
-#[inline(always)]
-fn exp<S: Simd>(x: f64x8<S>) -> f64x8<S> {
-    const SQUARINGS: u32 = 7;
-    let small = x * (1.0 / f64::from(1 << SQUARINGS));
-    let mut result = f64x8::splat(x.simd, 1.0);
-    for order in (1..=12).rev() {
-        result = result * (small * (1.0 / f64::from(order))) + 1.0;
-    }
-    for _ in 0..SQUARINGS {
-        result *= result;
-    }
-    result
-}
-
-/// ln Γ(x) less Stirling's formula.
-#[inline(always)]
-fn stirling_remainder(x: f64) -> f64 {
-    const SERIES: [f64; 5] = [
-        1.0 / 12.0,
-        -1.0 / 360.0,
-        1.0 / 1260.0,
-        -1.0 / 1680.0,
-        1.0 / 1188.0,
-    ];
-    if x < 10.0 {
-        return libm::lgamma(x) - (x - 0.5) * x.ln() + x - 0.5 * TAU.ln();
-    }
-    let inverse = 1.0 / x;
-    inverse
-        * SERIES
-            .iter()
-            .rfold(0.0, |sum, term| sum * (inverse * inverse) + term)
 }
 
 /// Each lane's first converged value, or NaN.

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
-pub const LANES: usize = 8;
+pub use crate::vector::LANES;
+
 /// Data sets up to this size each take one lane, which needs no sums across lanes. The layout
 /// depends on nothing else, so a data set gives the same bits alone as in a batch.
 const MAX_UNITS_IN_ONE_LANE: usize = 256;

@@ -12,9 +12,9 @@ use super::nulls::Mixture;
 use super::signed_root::Batch;
 use crate::distribution::binomial::{self, Binomial};
 use crate::distribution::tally::Size;
-use crate::distribution::vector::LANES;
 use crate::distribution::{Rate, Tally};
 use crate::runtime::{Cancelled, Monitor, Stream};
+use crate::vector::LANES;
 
 /// Cells are fine within this many standard deviations of an edge.
 const NEAR: f64 = 5.0;

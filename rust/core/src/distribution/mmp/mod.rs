@@ -12,9 +12,9 @@ use rayon::prelude::*;
 
 use super::binomial::Binomial;
 use super::lattice::Lattice;
-use super::vector::LANES;
 use super::{Answer, Case, Method, Rate, Resampling, Tally};
 use crate::runtime::{Cancelled, Monitor, Stream};
+use crate::vector::LANES;
 use cells::Cells;
 pub use exact::count_posterior;
 use nulls::{Family, Null};
@@ -163,10 +163,8 @@ impl Test<'_> {
             .try_for_each(|(replicates, stream)| {
                 if count.load(Relaxed) < enough {
                     let roots = self.simulate(null, share, replicates.len(), stream)?;
-                    count.fetch_add(
-                        roots.iter().filter(|&&root| root >= threshold).count(),
-                        Relaxed,
-                    );
+                    let milder = roots.iter().filter(|&&root| root < threshold).count();
+                    count.fetch_add(roots.len() - milder, Relaxed);
                 }
                 Ok(())
             })?;

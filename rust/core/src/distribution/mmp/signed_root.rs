@@ -9,7 +9,7 @@
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
 use super::StepPrior;
-use crate::distribution::vector::{self, LANES};
+use crate::vector::{self, LANES};
 
 pub const MOST_INTERVALS: usize = 32;
 const MOST_STEPS: usize = 300;
@@ -81,10 +81,10 @@ impl<'a> Solver<'a> {
         let (mut drop, mut excess) = (zero, zero - self.share);
         for row in batch.chunks_exact(size + 1) {
             let ratio = mix(simd, &row[1..], free) / mix(simd, &row[1..], held);
-            drop = vector::ln(simd, ratio).mul_add(row[0], drop);
+            drop = vector::ln(ratio).mul_add(row[0], drop);
         }
         for j in 0..size {
-            drop += vector::ln(simd, free[j] / held[j]) * self.prior.weights[j];
+            drop += vector::ln(free[j] / held[j]) * self.prior.weights[j];
             excess += if j < self.prior.counted {
                 free[j]
             } else {
@@ -164,10 +164,10 @@ impl<S: Simd, const N: usize> Newton<S, N> {
             for i in j + 1..size {
                 let factor = self.curvature[i][j] * pivots[j];
                 for k in j + 1..=i {
-                    self.curvature[i][k] = self.curvature[i][k] - factor * self.curvature[k][j];
+                    self.curvature[i][k] -= factor * self.curvature[k][j];
                 }
                 for side in &mut sides {
-                    side[i] = side[i] - factor * side[j];
+                    side[i] -= factor * side[j];
                 }
             }
             for a in 1..3 {

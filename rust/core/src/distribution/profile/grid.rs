@@ -9,9 +9,9 @@ use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
 
 use super::kernel::{Kernel, Row};
-use crate::distribution::vector::LANES;
 use crate::distribution::{Rate, Tally};
 use crate::runtime::{Cancelled, Monitor};
+use crate::vector::LANES;
 
 const POINTS_PER_NOISE: f64 = 3.0;
 /// Rows filled between two checks for cancellation.

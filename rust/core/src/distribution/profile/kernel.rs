@@ -6,8 +6,8 @@ use std::ops::Range;
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 
 use crate::distribution::binomial::divergence;
-use crate::distribution::vector::{self, LANES};
 use crate::distribution::{Rate, Tally};
+use crate::vector::{self, LANES};
 
 /// A likelihood more than this far below its peak, on the log scale, counts as 0.
 const NEGLIGIBLE: f64 = 32.0;
@@ -122,7 +122,7 @@ impl Kernel {
                         f64x8::from_slice(simd, &log_complements[column..][..LANES]),
                     ];
                     let log = log_rate * row.successes + log_complement * row.failures;
-                    let likelihood = vector::exp(simd, log - row.log_peak);
+                    let likelihood = vector::exp(log - row.log_peak);
                     likelihood.store_slice(&mut values[column - span.start..][..LANES]);
                 }
             }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use crate::distribution::vector::{add_multiple, dot};
+use crate::vector::{add_multiple, dot};
 
 /// Row i holds the columns from i up to an end that never decreases, so factorising adds none.
 #[derive(Clone)]
@@ -70,7 +70,7 @@ impl Skyline {
         product
     }
 
-    /// The LDLᵀ factors of the matrix plus a positive diagonal.
+    /// The `LDLᵀ` factors of the matrix plus a positive diagonal.
     #[inline(always)]
     pub fn factorised<S: Simd>(&self, simd: S, diagonal: &[f64]) -> Factors {
         let Self { starts, mut values } = self.clone();

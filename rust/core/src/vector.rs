@@ -9,13 +9,13 @@ pub const LANES: usize = 8;
 /// Adding this leaves a small whole number in the low bits of a float.
 const INTEGER_BITS: f64 = (3u64 << 51) as f64;
 
-/// e^x for x up to 700, with a relative error near 1e-14. It is never below e^-700.
+/// e^x, with x held within ±700, to about 13 digits.
 #[inline(always)]
-pub fn exp<S: Simd>(simd: S, x: f64x8<S>) -> f64x8<S> {
-    let x = x.max(-700.0);
+pub fn exp<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+    let x = x.max(-700.0).min(700.0);
     let shifted = x * LOG2_E + (INTEGER_BITS + 1023.0);
     let rest = x - (shifted - (INTEGER_BITS + 1023.0)) * LN_2;
-    let mut series = f64x8::splat(simd, 0.0);
+    let mut series = f64x8::splat(x.simd, 0.0);
     let mut coefficient = 1.0 / 39_916_800.0;
     for power in (0..=11).rev() {
         series = series.mul_add(rest, coefficient);
@@ -26,12 +26,12 @@ pub fn exp<S: Simd>(simd: S, x: f64x8<S>) -> f64x8<S> {
 
 /// ln x for a positive, normal x, with an error near 1e-15.
 #[inline(always)]
-pub fn ln<S: Simd>(simd: S, x: f64x8<S>) -> f64x8<S> {
+pub fn ln<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     let biased = (x * SQRT_2).to_bits() >> 52;
     let exponent = f64x8::from_bits(biased | INTEGER_BITS.to_bits()) - (INTEGER_BITS + 1023.0);
     let mantissa = f64x8::from_bits(x.to_bits() - (biased << 52) + 1f64.to_bits());
     let ratio = (mantissa - 1.0) / (mantissa + 1.0);
-    let mut series = f64x8::splat(simd, 0.0);
+    let mut series = f64x8::splat(x.simd, 0.0);
     for term in (0..9).rev() {
         series = series.mul_add(ratio * ratio, 2.0 / f64::from(2 * term + 1));
     }
@@ -80,8 +80,8 @@ mod tests {
             for step in -4000..4000 {
                 let x = f64::from(step) * 0.1713;
                 let (e, l) = dispatch!(level, simd => (
-                    exp(simd, f64x8::splat(simd, x))[3],
-                    ln(simd, f64x8::splat(simd, x.exp()))[5],
+                    exp(f64x8::splat(simd, x))[3],
+                    ln(f64x8::splat(simd, x.exp()))[5],
                 ));
                 assert!((e / x.exp() - 1.0).abs() < 2e-13, "exp {x}");
                 assert!((l - x).abs() < 2e-15 * x.abs().max(1.0), "ln {x}");
