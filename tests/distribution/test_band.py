@@ -31,13 +31,15 @@ def options(request):
     return {"n_resamples": 199, "rng": 3, **request.param}
 
 
-@pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])
-def test_the_test_rejects_exactly_outside_the_band(options, alternative):
-    band = bx.cdf_band(*DATA, [0.45], confidence_level=0.75, alternative=alternative, **options)
+@pytest.mark.parametrize(
+    ("alternative", "rate"), [("two-sided", 0.8), ("greater", 0.8), ("less", 0.2)]
+)
+def test_the_test_rejects_exactly_outside_the_band(options, alternative, rate):
+    band = bx.cdf_band(*DATA, [rate], confidence_level=0.75, alternative=alternative, **options)
     low, high = band.low[0], band.high[0]
     assert low > 0 or high < 1
     for share in np.clip([np.nextafter(low, -1), low, high, np.nextafter(high, 2)], 0, 1):
-        test = bx.cdf_test(*DATA, 0.45, share, alternative=alternative, **options)
+        test = bx.cdf_test(*DATA, rate, share, alternative=alternative, **options)
         assert (test.pvalue <= 0.25) == (not low <= share <= high)
 
 

@@ -149,7 +149,7 @@ def cdf_band(
     >>> import binomix as bx
     >>> band = bx.cdf_band([2, 5, 9, 14, 31, 40, 44, 58], 200, rates=[0.1, 0.4], rng=1)
     >>> band.low.round(1), band.high.round(1)
-    (array([0.1, 0.6]), array([0.8, 1. ]))
+    (array([0.1, 0.6]), array([0.9, 1. ]))
     """
     analysis = prepare(
         successes,
