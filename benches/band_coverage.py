@@ -76,11 +76,11 @@ FIVE = np.linspace(0, 1, 6)
 BOUNDARY = [atoms.at_boundary() for atoms in (bc.POINT, bc.EXTREME, bc.NEAR, bc.SCATTERED)]
 
 STUDIES = {
-    "scan": Study(bc.cells(SIZES), 1000),
+    "scan": Study(bc.cells(SIZES), 800),
     "scan-large": Study(bc.cells([40_000], [bc.Trials(1, 10**6)], (bc.POINT, bc.EXTREME)), 400),
-    "count": Study(bc.cells(SIZES[:3]), 500, {"method": "count"}),
+    "count": Study(bc.cells(SIZES[:3]), 300, {"method": "count"}),
     "default-grid": Study(
-        bc.cells((5, 100), (bc.UNEQUAL, bc.Trials(10**6, 10**6))), 500, misses=by_place
+        bc.cells((5, 100), (bc.UNEQUAL, bc.Trials(10**6, 10**6))), 300, misses=by_place
     ),
     "profile": Study(bc.cells(SIZES), 200, {"method": "profile"}, LEVELS),
     "profile-large": Study(
@@ -116,7 +116,7 @@ STUDIES = {
         {"informative_trials": True, "simultaneous": True},
         misses=anywhere,
     ),
-    "auto-scan": Study(DEPENDENT, 300, {"informative_trials": "auto"}, misses=by_rate),
+    "auto-scan": Study(DEPENDENT, 150, {"informative_trials": "auto"}, misses=by_rate),
     "auto-profile": Study(
         DEPENDENT, 150, {"informative_trials": "auto", "method": "profile"}, misses=by_rate
     ),

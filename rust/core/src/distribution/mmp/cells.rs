@@ -27,8 +27,8 @@ struct Table {
     cells: usize,
     /// By cell, then by interval.
     likelihoods: Vec<f64>,
-    /// By atom, then by cell: the chance of that cell or a lower one, times 2^32.
-    cumulative: Vec<u64>,
+    /// By atom, then by cell: the greatest 32-bit uniform that draws that cell or a lower one.
+    cumulative: Vec<u32>,
 }
 
 pub struct Cells {
@@ -60,60 +60,19 @@ impl Cells {
         &self.observed
     }
 
-    /// Fills each lane with a data set from the mixture.
-    pub fn draw(&self, mixture: &Mixture, stream: &mut Stream, batch: &mut Batch) {
-        let stride = self.intervals + 1;
-        let rows = |table: &Table| table.cells.min(table.units as usize);
-        batch.resize(
-            self.tables.iter().map(rows).sum::<usize>() * stride,
-            [0.0; LANES],
-        );
-        let mut rest = &mut batch[..];
-        let bounds =
-            [mixture[0].1, mixture[0].1 + mixture[1].1].map(|q| (q * UNIFORM_STEPS) as u64);
-        let atom_and_uniform = |bits: u64| {
-            let part = usize::from(bits >> 32 >= bounds[0]) + usize::from(bits >> 32 >= bounds[1]);
-            (mixture[part].0, bits & u64::from(u32::MAX))
-        };
+    /// Fills each lane of each batch with a data set from the mixture.
+    pub fn draw(&self, mixture: &Mixture, stream: &mut Stream, batches: &mut [Batch]) {
+        let length = |table: &Table| table.cells.min(table.units as usize) * (self.intervals + 1);
+        for batch in batches.iter_mut() {
+            batch.resize(self.tables.iter().map(length).sum(), [0.0; LANES]);
+        }
+        let mut start = 0;
+        // Each table serves every batch while it is in the cache.
         for table in &self.tables {
-            let block = rest
-                .split_off_mut(..rows(table) * stride)
-                .expect("sized above");
-            let draw_cells = |stream: &mut Stream| -> [usize; LANES] {
-                std::array::from_fn(|_| {
-                    let (atom, uniform) = atom_and_uniform(stream.next_u64());
-                    table
-                        .cumulative(atom)
-                        .partition_point(|&below| below <= uniform)
-                })
-            };
-            if table.units < table.cells as i64 {
-                for row in block.chunks_exact_mut(stride) {
-                    let cells = draw_cells(stream);
-                    row[0] = [1.0; LANES];
-                    for (interval, lanes) in row[1..].iter_mut().enumerate() {
-                        *lanes =
-                            cells.map(|cell| table.likelihoods[cell * self.intervals + interval]);
-                    }
-                }
-                continue;
+            for batch in batches.iter_mut() {
+                table.draw(mixture, stream, &mut batch[start..][..length(table)]);
             }
-            let likelihoods = table.likelihoods.chunks_exact(self.intervals);
-            for (row, likelihoods) in block.chunks_exact_mut(stride).zip(likelihoods) {
-                row[0] = [0.0; LANES];
-                for (lanes, &likelihood) in row[1..].iter_mut().zip(likelihoods) {
-                    *lanes = [likelihood; LANES];
-                }
-            }
-            if table.units > CROWDED * table.cells as i64 {
-                table.draw_counts(mixture, stream, block.iter_mut().step_by(stride));
-            } else {
-                for _ in 0..table.units {
-                    for (lane, cell) in draw_cells(stream).into_iter().enumerate() {
-                        block[cell * stride][lane] += 1.0;
-                    }
-                }
-            }
+            start += length(table);
         }
     }
 }
@@ -134,10 +93,10 @@ impl Table {
             for &top in &tops[..tops.len() - 1] {
                 at = at.moved_to(top);
                 // Rounding up moves units to fewer successes, which is the cautious way.
-                steps = ((at.at_most * UNIFORM_STEPS).ceil() as u64).clamp(steps, 1 << 32);
+                steps = ((at.at_most * UNIFORM_STEPS) as u32).max(steps);
                 cumulative.push(steps);
             }
-            cumulative.push(1 << 32);
+            cumulative.push(u32::MAX);
         }
         let mut counts = vec![0; tops.len()];
         for (successes, units) in size.rows() {
@@ -162,8 +121,70 @@ impl Table {
         (table, observed)
     }
 
-    fn cumulative(&self, atom: usize) -> &[u64] {
+    fn cumulative(&self, atom: usize) -> &[u32] {
         &self.cumulative[atom * self.cells..][..self.cells]
+    }
+
+    /// Fills this size's rows: one for each unit, or for each cell if those are fewer.
+    fn draw(&self, mixture: &Mixture, stream: &mut Stream, rows: &mut [[f64; LANES]]) {
+        let intervals = self.likelihoods.len() / self.cells;
+        let stride = intervals + 1;
+        if self.units < self.cells as i64 {
+            for row in rows.chunks_exact_mut(stride) {
+                row[0] = [1.0; LANES];
+                for (lane, cell) in self.draw_cells(mixture, stream).into_iter().enumerate() {
+                    for (lanes, &likelihood) in row[1..]
+                        .iter_mut()
+                        .zip(&self.likelihoods[cell * intervals..])
+                    {
+                        lanes[lane] = likelihood;
+                    }
+                }
+            }
+            return;
+        }
+        for (row, likelihoods) in rows
+            .chunks_exact_mut(stride)
+            .zip(self.likelihoods.chunks_exact(intervals))
+        {
+            row[0] = [0.0; LANES];
+            for (lanes, &likelihood) in row[1..].iter_mut().zip(likelihoods) {
+                *lanes = [likelihood; LANES];
+            }
+        }
+        if self.units > CROWDED * self.cells as i64 {
+            self.draw_counts(mixture, stream, rows.iter_mut().step_by(stride));
+        } else {
+            for _ in 0..self.units {
+                for (lane, cell) in self.draw_cells(mixture, stream).into_iter().enumerate() {
+                    rows[cell * stride][lane] += 1.0;
+                }
+            }
+        }
+    }
+
+    /// One unit's cell in each lane. The lanes' searches advance together, so their loads overlap.
+    #[inline(always)]
+    fn draw_cells(&self, mixture: &Mixture, stream: &mut Stream) -> [usize; LANES] {
+        let bounds =
+            [mixture[0].1, mixture[0].1 + mixture[1].1].map(|q| (q * UNIFORM_STEPS) as u64);
+        let (mut starts, mut uniforms, mut cells) = ([0; LANES], [0; LANES], [0; LANES]);
+        for (start, uniform) in starts.iter_mut().zip(&mut uniforms) {
+            let bits = stream.next_u64();
+            let part = usize::from(bits >> 32 >= bounds[0]) + usize::from(bits >> 32 >= bounds[1]);
+            (*start, *uniform) = (mixture[part].0 * self.cells, bits as u32);
+        }
+        let mut left = self.cells;
+        while left > 1 {
+            let half = left / 2;
+            for lane in 0..LANES {
+                let is_higher =
+                    self.cumulative[starts[lane] + cells[lane] + half - 1] < uniforms[lane];
+                cells[lane] += std::hint::select_unpredictable(is_higher, half, 0);
+            }
+            left -= half;
+        }
+        cells
     }
 
     /// A multinomial draw for each lane.
@@ -176,7 +197,7 @@ impl Table {
         let (mut left, mut previous) = ([self.units; LANES], 1.0);
         for (cell, counts) in counts.enumerate() {
             let part = |&(atom, mass): &(usize, f64)| {
-                mass * (1.0 - self.cumulative(atom)[cell] as f64 / UNIFORM_STEPS)
+                mass * (1.0 - (f64::from(self.cumulative(atom)[cell]) + 1.0) / UNIFORM_STEPS)
             };
             let above: f64 = mixture.iter().map(part).sum();
             for (count, left) in counts.iter_mut().zip(&mut left) {

@@ -6,6 +6,7 @@ mod exact;
 mod nulls;
 mod signed_root;
 
+use std::cell::RefCell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
@@ -22,6 +23,11 @@ use signed_root::{Batch, Solver};
 
 /// Replicates on which each null of the family is tried, to pick the hardest.
 const PILOT: usize = 64;
+
+thread_local! {
+    // Fresh memory for each block would cost a quarter of the time in page faults.
+    static BATCHES: RefCell<Vec<Batch>> = const { RefCell::new(Vec::new()) };
+}
 
 pub struct StepPrior {
     /// From 0 to 1, with the rate under test among them.
@@ -186,14 +192,18 @@ impl Test<'_> {
         replicates: usize,
         mut stream: Stream,
     ) -> Result<Vec<f64>, Cancelled> {
-        let (mut solver, mut batch) = (Solver::new(self.prior, share), Batch::new());
-        let mut roots = Vec::with_capacity(replicates + LANES);
-        while roots.len() < replicates {
-            self.monitor.check()?;
-            self.cells
-                .draw(&null.mixture(share), &mut stream, &mut batch);
-            roots.extend(solver.signed_roots(&batch));
-        }
+        self.monitor.check()?;
+        let mut roots: Vec<_> = BATCHES.with_borrow_mut(|batches| {
+            let needed = replicates.div_ceil(LANES);
+            batches.resize(needed.max(batches.len()), Batch::new());
+            let batches = &mut batches[..needed];
+            self.cells.draw(&null.mixture(share), &mut stream, batches);
+            let mut solver = Solver::new(self.prior, share);
+            batches
+                .iter()
+                .flat_map(|batch| solver.signed_roots(batch))
+                .collect()
+        });
         roots.truncate(replicates);
         Ok(roots)
     }
