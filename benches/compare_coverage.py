@@ -10,6 +10,7 @@ import numpy as np
 from scipy import special
 
 import binomix as bx
+from markdown_table import print_header, print_row
 from mean_cells import (
     CELLS,
     COVERAGE_HEADINGS,
@@ -18,8 +19,6 @@ from mean_cells import (
     covers,
     draw_rates,
     draw_trials,
-    print_header,
-    print_row,
 )
 
 # Each pairing takes the generator, the cell and the first group's true rates, and returns the

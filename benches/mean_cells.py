@@ -29,6 +29,7 @@ CELLS = grid([4, 10, 30, 200], [2, 5, 20, 200], [0.5, 0.8, 0.95, 0.99], [0, 0.05
 OTHER_CELLS = grid(
     [2, 6, 15, 60], [10, 60, 2000], [0.6, 0.9, 0.98, 0.998], [0.003, 0.015, 0.12, 0.5]
 )
+RARE_CELLS = grid([5, 30, 300], [10**5, 10**7], [1e-4, 1e-6], [0, 1e-6, 1e-5, 1e-3, 0.1])
 
 
 def draw_trials(rng: np.random.Generator, cell: Cell, sets: int, *, uneven: bool = False):
@@ -87,13 +88,3 @@ def coverage_columns(coverage: Sequence[float], cells: Sequence[object]) -> list
 
 
 COVERAGE_HEADINGS = ["Worst cell", "Under 0.93", "Median"]
-
-
-def print_row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def print_header(*headings: str) -> None:
-    print()
-    print_row(*headings)
-    print_row(*["---"] * len(headings))

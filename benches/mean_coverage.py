@@ -10,17 +10,17 @@ import numpy as np
 from scipy import special
 
 import binomix as bx
+from markdown_table import print_header, print_row
 from mean_cells import (
     CELLS,
     COVERAGE_HEADINGS,
     OTHER_CELLS,
+    RARE_CELLS,
     Cell,
     coverage_columns,
     covers,
     draw_rates,
     draw_trials,
-    print_header,
-    print_row,
 )
 
 ONE_SIDED_LEVELS = (0.8, 0.9, 0.95)
@@ -106,6 +106,7 @@ def main() -> None:
         for weights in WEIGHTS:
             report(f"auto, {weights}", CELLS, sets, weights=weights)
         report("auto, unit, other cells", OTHER_CELLS, sets)
+        report("auto, unit, rare events", RARE_CELLS, sets)
     if "untuned" in arguments.studies:
         for weights in WEIGHTS:
             report(f"auto, {weights}, uneven n", CELLS, sets, weights=weights, uneven=True)

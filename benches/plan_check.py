@@ -8,7 +8,8 @@ import itertools
 import numpy as np
 
 import binomix as bx
-from mean_cells import Cell, draw_rates, print_header, print_row
+from markdown_table import print_header, print_row
+from mean_cells import Cell, draw_rates
 
 RATES, ICCS, TRIALS = (0.5, 0.8, 0.95), (0, 0.05, 0.3, 0.7), (1, 5, 50)
 

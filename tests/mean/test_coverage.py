@@ -60,3 +60,10 @@ def test_the_spread_is_pinned_down_by_many_units():
 def test_comparisons_cover(cell, second, paired):
     truth, result = comparison(second, paired=paired)(np.random.default_rng(0), cell, 1000)
     assert covers(result().confidence_interval(), truth) >= 0.93
+
+
+@pytest.mark.parametrize("trials", [10**4, 10**7, 10**10])
+def test_many_rare_events_give_an_interval_on_their_own_scale(trials):
+    successes = np.random.default_rng(0).poisson(5, 300)
+    result = bx.proportion_test(successes, trials)
+    assert np.ptp(result.confidence_interval()) < 1.25 * np.ptp(result.pooled_interval())

@@ -85,9 +85,17 @@ class CdfBand(DistributionResult):
         return self._with_footer(
             f"Share of units with a true rate at or below each rate: "
             f"{format_level(self.confidence_level)} {kind} band",
-            format_table(self.columns(), max_rows=max_rows),
+            format_table(self._cells(), max_rows=max_rows),
             f"The median true rate lies between {median.low:.12g} and {median.high:.12g}.",
         )
+
+    def _cells(self) -> Columns:
+        """Rates with all their digits, and shares with as many as the units can settle."""
+        digits = max(4, len(str(self.n_units)))
+        texts = {
+            name: [f"{v:.{digits}f}" for v in values] for name, values in self.columns().items()
+        }
+        return texts | {"rate": [f"{rate:.12g}" for rate in self.rates]}
 
     def __repr__(self) -> str:
         return self.to_text(max_rows=30)

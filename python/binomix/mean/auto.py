@@ -15,6 +15,10 @@ from binomix.mean.tails import beta_quantile, beta_score, narrow, widen
 
 # With this many effective failures, the imagined unit is halfway to failing every trial.
 HALFWAY_EVENTS = 3.0
+# The rule above is for units of up to this many trials. Far more trials with the same failures
+# are the same Poisson problem on a finer scale, once the failures exceed the second number.
+COARSEST_TRIALS = 333.0
+FEW_EVENTS = 10.0
 
 
 def auto_limits(moments: Moments) -> Limits:
@@ -39,7 +43,9 @@ def estimate_dispersion(moments: Moments) -> Floats:
 def doubt(rate: Floats, complement: Floats, units: Floats, dispersion: Floats) -> Floats:
     """Near 1 when failures were too few to show how badly a unit can fail, and near 0 when many."""
     scarcity = HALFWAY_EVENTS * dispersion * rate
-    return scarcity / (scarcity + units * complement)
+    fewness = FEW_EVENTS * dispersion * rate / np.maximum(units * complement, 1e-60)
+    reach = np.minimum(COARSEST_TRIALS * dispersion * (1 + np.square(fewness * fewness)), 1)
+    return reach * scarcity / (scarcity + units * complement)
 
 
 def imagined_jump(rate: Floats, complement: Floats, units: Floats, dispersion: Floats) -> Floats:

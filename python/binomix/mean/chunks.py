@@ -1,4 +1,4 @@
-"""Work on a batch some thousands of data sets at a time, which keeps it in cache and shares it out."""
+"""Work on a batch in chunks of data sets, which keeps it in cache and shares it out."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
