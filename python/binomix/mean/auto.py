@@ -43,14 +43,20 @@ def estimate_dispersion(moments: Moments) -> Floats:
 def doubt(rate: Floats, complement: Floats, units: Floats, dispersion: Floats) -> Floats:
     """Near 1 when failures were too few to show how badly a unit can fail, and near 0 when many."""
     scarcity = HALFWAY_EVENTS * dispersion * rate
+    return scarcity / (scarcity + units * complement)
+
+
+def scaled_doubt(rate: Floats, complement: Floats, units: Floats, dispersion: Floats) -> Floats:
+    """The doubt, kept on the scale of the observed rates where those are minute."""
     fewness = FEW_EVENTS * dispersion * rate / np.maximum(units * complement, 1e-60)
     reach = np.minimum(COARSEST_TRIALS * dispersion * (1 + np.square(fewness * fewness)), 1)
-    return reach * scarcity / (scarcity + units * complement)
+    scaled: Floats = reach * doubt(rate, complement, units, dispersion)
+    return scaled
 
 
 def imagined_jump(rate: Floats, complement: Floats, units: Floats, dispersion: Floats) -> Floats:
     """The share of its trials that the imagined unit fails."""
-    return dispersion + (1 - dispersion) * doubt(rate, complement, units, dispersion)
+    return dispersion + (1 - dispersion) * scaled_doubt(rate, complement, units, dispersion)
 
 
 def trusted_df(df: Floats, jump: Floats) -> Floats:
@@ -79,11 +85,14 @@ class AutoLimit(LowerLimit):
         a, b, df = self._parameters()
         return narrow(beta_score(a, b, null), df)
 
+    def _jump(self) -> Floats:
+        return imagined_jump(self.rate, self.complement, self.units, self.dispersion)
+
     def _parameters(self) -> tuple[Floats, Floats, Floats]:
         # Successes and failures are sums of gamma variables, in units' worth. The imagined unit
         # adds an exponential one of mean `jump` to the failures.
         units, dispersion = self.units, self.dispersion
-        jump = imagined_jump(self.rate, self.complement, units, dispersion)
+        jump = self._jump()
         successes, failures = units * self.rate, units * self.complement + jump
         # This scale gives the beta distribution the variance of successes / total.
         scale = dispersion + jump * (jump - dispersion) * successes / (failures * (units + jump))

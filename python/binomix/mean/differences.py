@@ -126,8 +126,10 @@ def _paired_limit(first: Moments, second: Moments, discord: Moments, scatter: Fl
             auto.imagined_jump(
                 1 - discord.mean, discord.mean, units, auto.estimate_dispersion(discord)
             ),
-            auto.doubt(first.mean, 1 - first.mean, units, auto.estimate_dispersion(first)),
-            auto.doubt(1 - second.mean, second.mean, units, auto.estimate_dispersion(second)),
+            auto.scaled_doubt(first.mean, 1 - first.mean, units, auto.estimate_dispersion(first)),
+            auto.scaled_doubt(
+                1 - second.mean, second.mean, units, auto.estimate_dispersion(second)
+            ),
         ],
         axis=0,
     )

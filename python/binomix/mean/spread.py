@@ -9,6 +9,13 @@ from binomix.mean.moments import Moments, divide
 from binomix.mean.tails import level_score
 
 
+class _IccLimit(AutoLimit):
+    def _jump(self) -> Floats:
+        # A linearised variance can be near 0 by chance, so it says nothing of the scale.
+        unscaled = doubt(self.rate, self.complement, self.units, self.dispersion)
+        return self.dispersion + (1 - self.dispersion) * unscaled
+
+
 def is_unknown(moments: Moments) -> Bools:
     """Where the data cannot tell differences between units from noise within them."""
     return moments.uninformative | np.equal(moments.trials, moments.units)
@@ -41,7 +48,7 @@ def icc_interval(moments: Moments, level: float) -> tuple[Floats, Floats]:
     telling = np.maximum(units * rare / (rare + dispersion * (1 - rare)), 0.5)
     scaled = np.clip(divide(variance * telling, spread, otherwise=1), 1e-15, 1)
     score = np.full_like(share, level_score(level, "two-sided"))
-    lower = AutoLimit(share, 1 - share, telling, scaled, df)
+    lower = _IccLimit(share, 1 - share, telling, scaled, df)
     low, least_within = lower.at(score), lower.mirrored().at(score)
 
     # A variance depends on extreme units more than a mean does, so imagined ones lie further out.
