@@ -34,8 +34,10 @@ class ConfidenceInterval(NamedTuple, Generic[Limit]):
 class Result(ABC):
     """A frozen, picklable answer that prints readably and converts to a table."""
 
-    notes: tuple[str, ...] = ()
-    """Plain sentences on anything that the reader of the result should know."""
+    @property
+    def notes(self) -> Sequence[str]:
+        """Plain sentences on anything that the reader of the result should know."""
+        return ()
 
     @abstractmethod
     def to_dict(self) -> dict[str, Any]:
