@@ -20,7 +20,7 @@ def plot_surface(surface: SignificanceSurface, ax: "Axes | None" = None) -> "Axe
     """Plot the two-sided p-value of each share at each rate, with its contours.
 
     The darker a point, the better it agrees with the data. The outlined contour, at 0.05, is the
-    edge of the 95% pointwise band.
+    edge of the 95% band.
 
     Parameters
     ----------
@@ -47,7 +47,8 @@ def plot_surface(surface: SignificanceSurface, ax: "Axes | None" = None) -> "Axe
             f"got {len(rates)} and {len(shares)}"
         )
     ax = style.prepare(ax)
-    pvalues = np.clip(2 * np.minimum(surface.greater, surface.less), 1e-6, 1)
+    sides = surface.analysis.sides_charged("two-sided")
+    pvalues = np.clip(sides * np.minimum(surface.greater, surface.less), 1e-6, 1)
     # P-values fall off exponentially, so contours are interpolated on their logarithm.
     heights = np.log(pvalues[np.ix_(by_rate, by_share)].T)
     levels = np.log([1e-7, *_CONTOURS, 1.01])
