@@ -105,6 +105,38 @@ class Trend:
 
 
 @dataclass(frozen=True)
+class TwoKinds:
+    """One rate for the units of 100 trials, and another for the rest. The CDF between is 1/2."""
+
+    places: tuple
+
+    @property
+    def name(self):
+        return "rate {:g} or {:g}".format(*self.places)
+
+    @property
+    def rates(self):
+        return (np.mean(self.places),)
+
+    def draw(self, trials, rng):
+        return np.where(trials == 100, *self.places)
+
+    def cdf(self, rates):
+        return np.full(len(rates), 0.5)
+
+
+@dataclass(frozen=True)
+class TwoSizes:
+    few: int
+
+    def __str__(self):
+        return f"100 or {self.few}"
+
+    def draw(self, units, rng):
+        return rng.choice([100, self.few], units)
+
+
+@dataclass(frozen=True)
 class Cell:
     units: int
     trials: Trials
@@ -146,3 +178,7 @@ def trends(slopes):
         Cell(units, trials, Trend(trials, slope, spread))
         for (units, trials, spread), slope in product(designs, slopes)
     ]
+
+
+def two_kinds(units, few, places):
+    return cells(units, [TwoSizes(n) for n in few], [TwoKinds(pair) for pair in places])

@@ -71,6 +71,11 @@ LEVELS = (0.8, 0.95, 0.99)
 HARD = (bc.POINT.at_boundary(), bc.LIGHT.at_boundary())
 SKEWED = bc.Trials(1, 10_000, decay=0.8)
 DEPENDENT = bc.trends((0.03, 0.06, 0.12, 0.25, 0.5, -0.1, -1))
+# Here the units with many trials hide the others, which breaks a band that ignores the dependence.
+SPLIT = bc.two_kinds((100, 400, 2000), (1, 5), [(0.1, 0.5), (0.6, 0.2)])
+SPLIT += bc.two_kinds((400, 2000), (1, 5), [(0.2, 0.4)])
+# And here the others are too few to show that their rate differs.
+HIDDEN = bc.two_kinds([30], [1], [(0.1, 0.5), (0.2, 0.4)])
 PUBLISHED = bx.MMP([0, 0.3, 0.6, 1], null="extreme")
 FIVE = np.linspace(0, 1, 6)
 BOUNDARY = [atoms.at_boundary() for atoms in (bc.POINT, bc.EXTREME, bc.NEAR, bc.SCATTERED)]
@@ -120,8 +125,16 @@ STUDIES = {
     "auto-profile": Study(
         DEPENDENT, 150, {"informative_trials": "auto", "method": "profile"}, misses=by_rate
     ),
+    "split-scan": Study(SPLIT, 300, {"informative_trials": "auto"}, misses=by_rate),
+    "split-profile": Study(
+        SPLIT, 300, {"informative_trials": "auto", "method": "profile"}, misses=by_rate
+    ),
+    "hidden-informative": Study(HIDDEN + SPLIT, 300, {"informative_trials": True}),
+    "hidden-auto": Study(
+        HIDDEN, 300, {"informative_trials": "auto"}, misses=by_rate, is_broken=True
+    ),
     "broken-noiseless": Study(bc.cells([50]), 200, limits=noiseless_limits, is_broken=True),
-    "broken-uninformative": Study(bc.trends([-1]), 50, is_broken=True),
+    "broken-uninformative": Study(SPLIT, 50, misses=by_rate, is_broken=True),
     "broken-published": Study(
         bc.cells([129], [bc.EQUAL], [bc.NEAR.at_boundary()]),
         300,
