@@ -46,7 +46,7 @@ def pvalues(sets, cell):
 
 def main():
     rng = np.random.default_rng(0)
-    cells = [random_cell(rng) for _ in range(int(sys.argv[1]) if sys.argv[1:] else 120)]
+    cells = [random_cell(rng) for _ in range(int(sys.argv[1]) if sys.argv[1:] else 100)]
     with ProcessPoolExecutor() as pool:
         # The mean of -log p tells a hard null from far fewer data sets than a tail does.
         hardness = [-np.log(found).mean() for found in pool.map(partial(pvalues, 120), cells)]

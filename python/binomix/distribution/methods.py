@@ -28,8 +28,8 @@ METHODS = ("scan", "profile", "mmp", "count")
 MAX_RESAMPLES = 10_000_000
 
 # The envelope is the narrower of the two where units have very many trials, and far out in the
-# tails. This part of the error rate costs the likelihood set about 0.5% of its width.
-_ENVELOPE_FRACTION = 0.15
+# tails. This part of the error rate costs the likelihood set about 1% of its width.
+_ENVELOPE_FRACTION = 0.3
 
 _WIDENED = (
     "The number of trials depends on the rate in these data, so the result was widened to one "

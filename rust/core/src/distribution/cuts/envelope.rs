@@ -12,7 +12,7 @@ use crate::distribution::engine::{SHARE_STEP, round_down};
 use crate::distribution::{Answer, Case, Method, Question};
 use crate::runtime::{Cancelled, Monitor};
 
-const CUTS_USED: [usize; 4] = [5, 8, 11, 15];
+const CUTS_USED: [usize; 4] = [3, 7, 11, 15];
 
 pub struct Envelope;
 
