@@ -60,13 +60,14 @@ class Trials:
     low: int
     high: int
     decay: float = 0.0
+    most_sizes: int = 40
 
     def __str__(self):
         span = f"{self.low:,}" + f" to {self.high:,}" * (self.high > self.low)
         return span + (", mostly few" if self.decay else "")
 
     def law(self):
-        sizes = np.unique(np.geomspace(self.low, self.high, 40).round().astype(int))
+        sizes = np.unique(np.geomspace(self.low, self.high, self.most_sizes).round().astype(int))
         masses = np.diff(np.log(sizes), append=np.log(self.high * 1.1)) * sizes**-self.decay
         return sizes, masses / masses.sum()
 

@@ -82,7 +82,7 @@ BOUNDARY = [atoms.at_boundary() for atoms in (bc.POINT, bc.EXTREME, bc.NEAR, bc.
 
 STUDIES = {
     "scan": Study(bc.cells(SIZES), 800),
-    "scan-large": Study(bc.cells([40_000], [bc.Trials(1, 10**6)], (bc.POINT, bc.EXTREME)), 400),
+    "scan-large": Study(bc.cells([40_000], [bc.Trials(1, 10**6, most_sizes=300)], (bc.POINT, bc.EXTREME)), 400),
     "count": Study(bc.cells(SIZES[:3]), 300, {"method": "count"}),
     "default-grid": Study(
         bc.cells((5, 100), (bc.UNEQUAL, bc.Trials(10**6, 10**6))), 300, misses=by_place

@@ -64,10 +64,14 @@ impl Resampling {
     /// The replicates in blocks, each with its stream. Every case gets the same streams.
     pub fn blocks(self) -> impl IndexedParallelIterator<Item = (Range<usize>, Stream)> {
         let blocks = self.replicates.div_ceil(BLOCK);
-        (0..blocks).into_par_iter().map(move |block| {
-            let replicates = block * BLOCK..self.replicates.min((block + 1) * BLOCK);
-            (replicates, runtime::stream(self.seed, block as u64))
-        })
+        // Single blocks keep every thread busy to the end.
+        (0..blocks)
+            .into_par_iter()
+            .with_max_len(1)
+            .map(move |block| {
+                let replicates = block * BLOCK..self.replicates.min((block + 1) * BLOCK);
+                (replicates, runtime::stream(self.seed, block as u64))
+            })
     }
 
     /// A stream that no block of replicates uses.
