@@ -3,7 +3,7 @@
     python benches/band_coverage.py [STUDY ...] [--scale 2] [--verbose]
 
 A study fails if any count of misses is too high for Monte Carlo error, judged at 1% over all its
-counts. The exit status is 1 if a sound method fails, or a broken one passes.
+counts. The exit status is 1 if a sound method fails, or one that is known to fail passes.
 """
 
 import argparse
@@ -82,7 +82,9 @@ BOUNDARY = [atoms.at_boundary() for atoms in (bc.POINT, bc.EXTREME, bc.NEAR, bc.
 
 STUDIES = {
     "scan": Study(bc.cells(SIZES), 800),
-    "scan-large": Study(bc.cells([40_000], [bc.Trials(1, 10**6, most_sizes=300)], (bc.POINT, bc.EXTREME)), 400),
+    "scan-large": Study(
+        bc.cells([40_000], [bc.Trials(1, 10**6, most_sizes=300)], (bc.POINT, bc.EXTREME)), 400
+    ),
     "count": Study(bc.cells(SIZES[:3]), 300, {"method": "count"}),
     "default-grid": Study(
         bc.cells((5, 100), (bc.UNEQUAL, bc.Trials(10**6, 10**6))), 300, misses=by_place
