@@ -75,6 +75,12 @@ def test_large_data_are_sampled_and_centre_on_the_truth():
     assert low > 0.99 > 0.01 > high
 
 
+def test_a_sample_that_cannot_be_trusted_is_refused():
+    data, edges = simulate(40, (1, 1000), (1, 1)), np.linspace(0, 1, 31)
+    with pytest.raises(ValueError, match="cannot be sampled reliably"):
+        bx.mmp_statistic(*data, 0.5, 0.5, edges=edges, concentration=0.001, rng=0)
+
+
 def test_pvalue_for_two_intervals_is_the_exact_tail():
     outcomes = np.array(np.meshgrid(*[range(6)] * 3)).reshape(3, -1).T
     chances = (0.2 * (outcomes == 0) + 0.8 * stats.binom.pmf(outcomes, 5, 0.6)).prod(axis=1)

@@ -81,13 +81,16 @@ class CdfBand(DistributionResult):
 
     def to_text(self, max_rows: int | None = None) -> str:
         kind = "simultaneous" if self.simultaneous else "pointwise"
-        median = self.quantile_interval(0.5)
-        return self._with_footer(
+        lines = [
             f"Share of units with a true rate at or below each rate: "
             f"{format_level(self.confidence_level)} {kind} band",
             format_table(self._cells(), max_rows=max_rows),
-            f"The median true rate lies between {median.low:.12g} and {median.high:.12g}.",
-        )
+        ]
+        low, high = self.quantile_interval(0.5)
+        # A few rates that miss the median have nothing to say of it.
+        if 0 < low < high < 1:
+            lines.append(f"The median true rate lies between {low:.12g} and {high:.12g}.")
+        return self._with_footer(*lines)
 
     def _cells(self) -> Columns:
         """Rates with all their digits, and shares with as many as the units can settle."""

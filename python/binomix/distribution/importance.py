@@ -51,7 +51,7 @@ class Proposal:
         for _ in range(_MOST_ROUNDS):
             points, log_weights = proposal.weighted_sample(log_likelihood, size, rng)
             power = 1.0
-            while power > 1e-12 and _effective_size(power * log_weights) < size / 5:
+            while power > 1e-12 and effective_size(power * log_weights) < size / 5:
                 power *= 0.7
             weights = np.exp(power * (log_weights - log_weights.max()))
             covariance = np.atleast_2d(np.cov(points, rowvar=False, aweights=weights, ddof=0))
@@ -70,6 +70,6 @@ def log_mean_exp(values: Floats) -> float:
     return float(top + np.log(np.exp(values - top).mean())) if top > -np.inf else -np.inf
 
 
-def _effective_size(log_weights: Floats) -> float:
+def effective_size(log_weights: Floats) -> float:
     weights = np.exp(log_weights - log_weights.max())
     return float(weights.sum() ** 2 / (weights @ weights))

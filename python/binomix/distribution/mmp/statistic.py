@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from binomix import _core
 from binomix.arrays import Floats
 from binomix.counts import Tally, validate_counts
-from binomix.distribution.importance import Proposal, log_mean_exp
+from binomix.distribution.importance import Proposal, effective_size, log_mean_exp
 from binomix.distribution.mmp.prior import MMP, StepPrior
 from binomix.options import check_probability
 from binomix.runtime import RandomSource, draw_seed, running
@@ -19,6 +19,7 @@ MOST_STATES = 400_000_000
 # Rows times points in the final sample, and in one array.
 _MOST_WORK = 50_000_000
 _CHUNK = 1 << 20
+_FEWEST_EFFECTIVE = 20
 
 
 def mmp_statistic(
@@ -92,12 +93,23 @@ def sampled_log_odds(
     final = int(np.clip(_MOST_WORK // len(likelihoods), 1000, 20_000))
     start = Proposal(np.zeros(dims), np.eye(dims))
 
-    def log_mass(above: bool) -> float:
+    def log_weights(above: bool) -> Floats:
         integrand = partial(_log_integrand, likelihoods, tally, prior, share, above)
         proposal = start.adapted(integrand, max(final // 20, 100 * dims), rng)
-        return log_mean_exp(proposal.weighted_sample(integrand, final, rng)[1])
+        return proposal.weighted_sample(integrand, final, rng)[1]
 
-    return log_mass(True) - log_mass(False)
+    sides = log_weights(True), log_weights(False)
+    above, below = map(log_mean_exp, sides)
+    # A side with next to no mass need not be precise for the probability to be.
+    weighty = (
+        w for w, mass in zip(sides, (above, below), strict=True) if mass > max(above, below) - 30
+    )
+    if any(effective_size(weights) < _FEWEST_EFFECTIVE for weights in weighty):
+        raise ValueError(
+            "the MMP statistic cannot be sampled reliably with these settings: "
+            "give fewer edges, or a concentration nearer 1"
+        )
+    return above - below
 
 
 def _log_integrand(
