@@ -27,15 +27,10 @@ def safety_factor(tally: Tally) -> float:
 
 @dataclass(frozen=True)
 class ProfileTest:
-    """Rejects a share whose profile likelihood ratio, times a safety factor, is at most α."""
+    """Rejects a share whose profile likelihood ratio is at most α. It needs the safety factor."""
 
     def answer(self, runner: _core.Runner, sides: Sequence[Side], alpha: float | None) -> Answers:
-        factor = safety_factor(sides[0].tally)
-        ratio = None if alpha is None else alpha / factor
-        answers = Answers.from_core(_core.distribution.profile_test(runner, sides, ratio, None))
-        if alpha is None:
-            return answers._replace(values=np.minimum(answers.values * factor, 1))
-        return answers
+        return Answers.from_core(_core.distribution.profile_test(runner, sides, alpha, None))
 
     def guarantee(self, rates: Floats) -> Guarantee:
         return "simulated"

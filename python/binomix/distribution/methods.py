@@ -8,7 +8,7 @@ from binomix import _core
 from binomix.counts import Tally, validate_counts
 from binomix.distribution.analysis import Analysis
 from binomix.distribution.dependence import trials_depend_on_rate
-from binomix.distribution.likelihood import ConfidenceSet, ProfileTest
+from binomix.distribution.likelihood import ConfidenceSet, ProfileTest, safety_factor
 from binomix.distribution.mmp import MMP, MmpTest
 from binomix.distribution.one_sided import (
     AtFraction,
@@ -107,7 +107,7 @@ def _likelihood_test(
                 "method='profile' is past its limit here: too many units have so many trials that "
                 "each needs an atom of its own. Use method='scan', which is as narrow on such data."
             )
-        return ProfileTest()
+        return AtFraction(ProfileTest(), 1 / safety_factor(tally))
     if not is_affordable:
         return AtFraction(Envelope(), _ENVELOPE_FRACTION)
     return Joined(
